@@ -8,6 +8,7 @@
 #include <system_error>
 
 #include "floodmark/error.hpp"
+#include "floodmark/temporary_file.hpp"
 
 namespace floodmark {
 
@@ -35,13 +36,8 @@ void Descriptor::fail(std::string_view verb) const {
 }
 
 Descriptor Descriptor::temporary_file() {
-  const std::string chosen = environment("TMPDIR");
-  const std::string folder = chosen.empty() ? "/var/tmp" : chosen;
-  std::string path = folder + "/floodmark-XXXXXX";
-  std::string what = "a temporary file in " + folder + " (see TMPDIR)";
-  Descriptor file(::mkostemp(path.data(), O_CLOEXEC), std::move(what));
-  ::unlink(path.c_str());
-  return file;
+  std::string what = "a temporary file in " + temporary_folder() + " (see TMPDIR)";
+  return {open_temporary_file(), std::move(what)};
 }
 
 void Descriptor::write(std::string_view bytes) const {

@@ -6,12 +6,11 @@
 #include <arrow/ipc/writer.h>
 #include <arrow/record_batch.h>
 #include <arrow/util/io_util.h>
-#include <fcntl.h>
 #include <unistd.h>
 
 #include <cerrno>
-#include <cstdlib>
 
+#include "floodmark/temporary_file.hpp"
 #include "lake/arrow_convert.hpp"
 #include "lake/status.hpp"
 
@@ -20,16 +19,11 @@ namespace {
 
 constexpr size_t kMostHeldBytes = size_t{8} << 20;
 
-// Not /tmp, which is often in memory.
-std::string spill_folder() { return arrow::internal::GetEnvVar("TMPDIR").ValueOr("/var/tmp"); }
-
-std::string spill_action() { return "set rows aside in " + spill_folder(); }
+std::string spill_action() { return "set rows aside in " + temporary_folder(); }
 
 int open_nameless_file() {
-  std::string path = spill_folder() + "/floodmark-XXXXXX";
-  const int file = ::mkostemp(path.data(), O_CLOEXEC);
+  const int file = open_temporary_file();
   if (file < 0) throw to_error(arrow::internal::IOErrorFromErrno(errno, ""), spill_action());
-  ::unlink(path.c_str());
   return file;
 }
 

@@ -1,34 +1,25 @@
 #include "row_spool.hpp"
 
-#include <fcntl.h>
-#include <unistd.h>
-
 #include <cerrno>
-#include <cstdlib>
 #include <system_error>
 #include <utility>
+
+#include "floodmark/temporary_file.hpp"
 
 namespace floodmark {
 namespace {
 
 constexpr int64_t kNullLength = -1;
 
-std::string spool_folder() {
-  const char* chosen = std::getenv("TMPDIR");
-  return chosen != nullptr && *chosen != 0 ? chosen : "/tmp";
-}
-
 [[noreturn]] void spool_failed() {
   const std::string why = std::generic_category().message(errno);
-  throw Error(ErrorClass::transient, "cannot keep rows in " + spool_folder() + ": " + why,
+  throw Error(ErrorClass::transient, "cannot keep rows in " + temporary_folder() + ": " + why,
               "Make room there, or set TMPDIR to another folder.");
 }
 
 std::FILE* open_spool() {
-  std::string path = spool_folder() + "/floodmark-XXXXXX";
-  const int descriptor = ::mkostemp(path.data(), O_CLOEXEC);
+  const int descriptor = open_temporary_file();
   if (descriptor < 0) spool_failed();
-  ::unlink(path.c_str());
   std::FILE* file = ::fdopen(descriptor, "w+");
   if (file == nullptr) spool_failed();
   return file;
