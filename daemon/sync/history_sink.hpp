@@ -6,6 +6,8 @@
 
 namespace floodmark::sync {
 
+class HistoryChanges;
+
 // Shows a history table as a plain one that holds the current rows. What is written to that, and
 // removed from it, opens and closes versions. So windows, deletes and repairs need not know.
 class HistorySink final : public Sink {
@@ -29,12 +31,10 @@ class HistorySink final : public Sink {
   void cancel() noexcept override { real_.sink.cancel(); }
 
  private:
-  class Changes;
-
   Context real_;
   bool table_exists_ = false;
   bool writes_rows_ = false;
-  std::unique_ptr<Changes> changes_;  // until they are written as versions
+  std::unique_ptr<HistoryChanges> changes_;  // until they are written as versions
 };
 
 }  // namespace floodmark::sync
