@@ -51,8 +51,11 @@ Int128 sum_digits(std::string_view digits, int exponent) {
     return sum_wide_digits(digits, exponent);
   }
   uint64_t sum = 0;
-  for (size_t at = 0; at < digits.size(); at += 2)
-    sum = sum * 10'000 + load<uint16_t>(digits.data() + at);
+  for (size_t at = 0; at < digits.size(); at += 2) {
+    const auto digit = load<uint16_t>(digits.data() + at);
+    if (digit >= 10'000) malformed();
+    sum = sum * 10'000 + digit;
+  }
   return last_exponent < 0 ? sum / kPowers[-last_exponent] : sum * kPowers[last_exponent];
 }
 

@@ -1,6 +1,8 @@
 #include "postgres/copy_encoder.hpp"
 
 #include <algorithm>
+#include <array>
+#include <charconv>
 #include <numeric>
 #include <span>
 
@@ -13,7 +15,6 @@ namespace floodmark::postgres {
 namespace {
 
 constexpr size_t kLengthBytes = sizeof(int32_t);
-constexpr size_t kUuidBytes = 16;
 
 template <typename Integer>
 char* store(char* at, Integer value) {
@@ -94,11 +95,29 @@ Integer since_2000(Integer since_1970, Integer epoch) {
 }
 
 // Text that is no UUID gives an empty field, for the server to refuse.
-std::string uuid_bytes(std::string_view text) {
-  std::string hex(text);
-  std::erase(hex, '-');
-  return hex.size() == 2 * kUuidBytes ? from_hex(hex).value_or("") : "";
-}
+class UuidBytes {
+ public:
+  explicit UuidBytes(std::string_view text) {
+    size_t digits = 0;
+    for (const char digit : text) {
+      if (digit == '-') continue;
+      unsigned value = 0;
+      if (digits == 2 * bytes_.size() ||
+          std::from_chars(&digit, &digit + 1, value, 16).ec != std::errc()) {
+        return;
+      }
+      char& byte = bytes_[digits++ / 2];
+      byte = static_cast<char>((static_cast<unsigned>(byte) << 4) | value);
+    }
+    is_whole_ = digits == 2 * bytes_.size();
+  }
+
+  std::string_view view() const { return {bytes_.data(), is_whole_ ? bytes_.size() : 0}; }
+
+ private:
+  std::array<char, 16> bytes_{};
+  bool is_whole_ = false;
+};
 
 // Adds the sizes of a column's values to those of their rows, or returns one that all have.
 size_t add_sizes(const Array& array, bool is_jsonb, std::span<size_t> sizes) {
@@ -107,7 +126,7 @@ size_t add_sizes(const Array& array, bool is_jsonb, std::span<size_t> sizes) {
       sizes[row] += array.is_null(row) ? 0 : size_of(row);
   };
   if (array.type.id == TypeId::uuid) {
-    each([&](size_t row) { return uuid_bytes(array.bytes(row)).size(); });
+    each([&](size_t row) { return UuidBytes(array.bytes(row)).view().size(); });
   } else if (array.type.has_offsets()) {
     each([&](size_t row) { return array.bytes(row).size() + (is_jsonb ? 1 : 0); });
   } else {
@@ -156,7 +175,9 @@ void store_column(const Array array, bool is_jsonb,
       });
       break;
     case TypeId::uuid:
-      each([&](char* at, size_t row) { return store_bytes(at, {}, uuid_bytes(array.bytes(row))); });
+      each([&](char* at, size_t row) {
+        return store_bytes(at, {}, UuidBytes(array.bytes(row)).view());
+      });
       break;
     default:
       each([&, version = std::string_view(is_jsonb ? "\1" : "")](char* at, size_t row) {

@@ -1,6 +1,7 @@
 #include "catch.hpp"
 #include "floodmark/decimal.hpp"
 #include "floodmark/error.hpp"
+#include "floodmark/strings.hpp"
 #include "mutator.hpp"
 #include "postgres/copy_decoder.hpp"
 #include "postgres/copy_encoder.hpp"
@@ -73,6 +74,16 @@ TEST_CASE("COPY data gives the same rows wherever the network cuts it") {
   for (size_t step = 1; step <= stream.size(); ++step) {
     REQUIRE(cells_of(decoded(stream, step)) == cells_of(example_rows()));
   }
+}
+
+TEST_CASE("a numeric digit of 10,000 is refused") {
+  const std::string nulls(16, '\xff');
+  const auto stream_with = [&](const std::string& digit) {
+    const std::string numeric = from_hex("0000000a0001000000000002").value() + digit;
+    return std::string(kCopyHeader) + std::string("\0\6", 2) + nulls + numeric + nulls.substr(0, 6);
+  };
+  CHECK(decoded(stream_with("\x27\x0f"), 1).value().columns[4].get<Int128>(0) == 999'900);
+  CHECK_FALSE(decoded(stream_with("\x27\x10"), 1));
 }
 
 TEST_CASE("any bytes are COPY data whose rows can be written again, or are refused") {
