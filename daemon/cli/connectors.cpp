@@ -27,6 +27,7 @@ constexpr auto kCapabilityNames = std::to_array<std::pair<uint64_t, const char*>
     {FM_CAN_DELETE, "delete"},
     {FM_CAN_READ_BACK, "read_back"},
     {FM_CAN_HAND_OVER, "hand_over"},
+    {FM_CAN_WRITE_AHEAD, "write_ahead"},
 });
 
 Names capabilities_of(const ConnectorInfo& info) {

@@ -22,15 +22,19 @@ std::optional<std::string> check_value(const Option& option, std::string& value)
   return std::nullopt;
 }
 
-// Each session keeps a core busy here and one on the server. Half of a connection's sessions stay
-// free for other jobs.
-int usual_parallel(const JobSource& source, const ConnectorInfo& connector) {
-  constexpr int kMost = 4;
-  if (!connector.can(FM_CAN_SHARE_SNAPSHOT)) return 1;
-  int sessions = static_cast<int>(std::thread::hardware_concurrency()) / 2;
-  if (const int limit = source.connection.max_parallel; limit > 0)
-    sessions = std::min(sessions, limit / 2);
-  return std::clamp(sessions, 1, kMost);
+// Half of a connection's sessions stay free for other jobs.
+int usual_sessions(const Connection& connection) {
+  const int sessions = std::clamp(static_cast<int>(std::thread::hardware_concurrency()) / 2, 2, 4);
+  const int limit = connection.max_parallel;
+  return limit > 0 ? std::clamp(limit / 2, 1, sessions) : sessions;
+}
+
+// Between databases, and unless a window must see or lock out the one before it.
+bool can_write_in_parallel(const Job& job, const ConnectorInfo& source, const ConnectorInfo& sink) {
+  const bool moves_windows = !job.watermark.columns.empty() &&
+                             (!job.mode || job.mode == Mode::upsert || job.mode == Mode::append);
+  return source.can(FM_CAN_EXECUTE) && sink.can(FM_CAN_WRITE_AHEAD) && moves_windows &&
+         job.hooks.after.empty() && !job.sink.table_lock;
 }
 
 class Binder {
@@ -55,14 +59,15 @@ class Binder {
   }
 
   void bind(Job& job) const {
-    if (const ConnectorInfo* source = bind(job.source.connection)) {
+    const ConnectorInfo* source = bind(job.source.connection);
+    if (source != nullptr) {
       check_options(*source, job.source.options);
       check_source(job, *source);
-      if (job.source.parallel == 0) job.source.parallel = usual_parallel(job.source, *source);
     }
     if (const ConnectorInfo* sink = bind(job.sink.connection)) {
       check_options(*sink, job.sink.options);
       check_sink(job, *sink);
+      if (source != nullptr) choose_sessions(job, *source, *sink);
     }
     for (std::vector<Hook>* hooks : {&job.hooks.before, &job.hooks.after}) {
       for (Hook& hook : *hooks) {
@@ -112,6 +117,19 @@ class Binder {
         hint);
   }
 
+  void choose_sessions(Job& job, const ConnectorInfo& source, const ConnectorInfo& sink) const {
+    const int asked = job.source.parallel;
+    const int readers = asked > 0 ? asked : usual_sessions(job.source.connection);
+    if (can_write_in_parallel(job, source, sink)) {
+      job.sink.parallel =
+          asked > 0 ? asked : std::min(readers, usual_sessions(job.sink.connection));
+    }
+    job.source.parallel = source.can(FM_CAN_SHARE_SNAPSHOT) ? readers : job.sink.parallel;
+    if (job.source.parallel < asked) {
+      refuse(job, source, "read one snapshot in several sessions", "Set source.parallel = 1.");
+    }
+  }
+
   void check_source(const Job& job, const ConnectorInfo& source) const {
     const bool has_sql = !job.source.query.empty() || !job.source.where.empty() ||
                          !job.watermark.start_query.empty();
@@ -123,9 +141,6 @@ class Binder {
       refuse(job, source, "fingerprint buckets", "Read from a database, or choose another mode.");
     } else if (!job.watermark.columns.empty() && !source.can(FM_CAN_READ_RANGES)) {
       refuse(job, source, "read by a watermark column", "Set watermark = false.");
-    }
-    if (job.source.parallel > 1 && !source.can(FM_CAN_SHARE_SNAPSHOT)) {
-      refuse(job, source, "read one snapshot in several sessions", "Set source.parallel = 1.");
     }
     if (reads_increments(job, source.capabilities) && (job.deletes.by_keys || job.verify)) {
       refuse(

@@ -41,6 +41,7 @@ struct JobSink {
   OptionSettings options;
   std::string table;
   bool table_lock = false;
+  int parallel = 1;  // windows that it may write at once; it follows from source.parallel
 };
 
 // A stretch of a watermark column: a time or a number, whichever the column counts in.

@@ -35,7 +35,7 @@ void Places::count(const Place& place, int change) {
   connections_[source].workers += change;
   if (sink != source) connections_[sink].workers += change;
   connections_[source].sessions += change * place.readers;
-  connections_[sink].sessions += change;
+  connections_[sink].sessions += change * place.writers;
 }
 
 void Places::count_expected(const Route& route, int change) {
@@ -74,12 +74,24 @@ int Places::readers_for(const Job& job) const {
   return std::clamp(free - kept_for_others, 1, wanted);
 }
 
+int Places::writers_for(const Job& job, int readers) const {
+  const Connection& sink = job.sink.connection;
+  const int wanted = std::min(job.sink.parallel, readers);
+  if (sink.max_parallel == 0) return wanted;
+  const Use use = use_of(sink.name);
+  const bool is_source_too = sink.name == job.source.connection.name;
+  const int free = sink.max_parallel - use.sessions - (is_source_too ? readers : 0);
+  const int kept_for_others = use.expected_jobs > 1 ? 1 + static_cast<int>(is_source_too) : 0;
+  return std::clamp(free - kept_for_others, 1, wanted);
+}
+
 std::optional<Places::Place> Places::find(const Job& job) const {
   if (workers_ >= limit_) return std::nullopt;
   const Connection& sink = job.sink.connection;
   if (sink.max_parallel > 0 && use_of(sink.name).sessions >= sink.max_parallel) return std::nullopt;
   Place place{route_of(job), readers_for(job)};
   if (place.readers == 0 || crowds_out_others(place.route)) return std::nullopt;
+  place.writers = writers_for(job, place.readers);
   return place;
 }
 

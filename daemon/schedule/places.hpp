@@ -22,6 +22,7 @@ class Places {
   struct Place {
     Route route;
     int readers = 1;  // sessions on the source, which may be fewer than the job asks for
+    int writers = 1;  // the same on the sink
   };
 
   explicit Places(int limit) : limit_(limit) {}
@@ -49,6 +50,7 @@ class Places {
   void count_expected(const Route& route, int change);
   bool crowds_out_others(const Route& route) const;
   int readers_for(const Job& job) const;
+  int writers_for(const Job& job, int readers) const;
 
   int limit_;
   int workers_ = 0;

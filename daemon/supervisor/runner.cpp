@@ -237,6 +237,7 @@ void Runner::attempt(RunHandle run, const schedule::Places::Place& place) {
   Job job = order.job;
   if (place.readers < source_sessions(job))
     job.source.parallel = job.buckets.parallel = place.readers;
+  job.sink.parallel = place.writers;
   run->log.begin_attempt();
   if (run->listener.on_progress) run->listener.on_progress(run->log);
   StateAddress address = settings_.state;

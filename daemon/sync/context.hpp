@@ -68,7 +68,9 @@ struct Context {
   std::function<void(const Connection&, const UserStatement&)> execute;
   // Opens another session like `source`, on any thread.
   std::function<std::unique_ptr<Source>()> open_source;
-  // With `async`, the sink is inspected on another thread while the source is described.
+  // The same for `sink`. Without it, windows move one at a time; see LaneFailed.
+  std::function<std::unique_ptr<Sink>()> open_sink;
+  // With `async`, lanes have threads, and the sink is inspected while the source is described.
   std::launch overlap = std::launch::deferred;
   HistorySink* history = nullptr;  // the same as `sink`, in mode = "history"
 };

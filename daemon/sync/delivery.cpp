@@ -38,13 +38,14 @@ void add_null_keys(const Shape& shape, Chunk& shaped) {
 Delivery::Delivery(Link& link, Intent intent)
     : link_(&link),
       intent_(std::move(intent)),
+      sink_(intent_.ahead ? intent_.ahead->session : &link.sink),
       bad_rows_(link),
       started_(link.now()),
       watermark_before_(link.progress.watermark) {}
 
 Delivery::~Delivery() {
   try {
-    if (is_open_) link_->sink.abort();
+    if (is_open_) sink_->abort();
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): closing the sink abandons it too
   }
 }
@@ -64,7 +65,8 @@ auto Delivery::tell_sink(const Call& call) {
 WriteRequest Delivery::request() const {
   const Shape& shape = link_->shape;
   const bool first_load = link_->progress.first_load;
-  return {.checkpoint_version = link_->sink_state.checkpoint.version,
+  return {.checkpoint_version = link_->sink_state.checkpoint.version +
+                                (intent_.ahead ? intent_.ahead->commits_before : 0),
           .mode = merges(shape) || intent_.may_erase ? WriteMode::upsert : WriteMode::append,
           .columns = shape.written,
           .key = has_key(shape) ? shape.written_key() : Names{},
@@ -77,24 +79,28 @@ WriteRequest Delivery::request() const {
           .first_load = first_load,
           .ends_first_load = first_load && intent_.completes_load,
           .isolate_bad_rows = link_->isolate_bad_rows,
-          .replaces_ranges = shape.mode == Mode::buckets};
+          .replaces_ranges = shape.mode == Mode::buckets,
+          .writes_ahead = intent_.ahead.has_value(),
+          .was_empty = link_->found_sink_empty};
 }
 
 void Delivery::begin() {
   if (is_open_) return;
   if (!link_->sink_state.table_exists) link_->progress.first_load = true;
   is_open_ = true;
-  link_->sink.begin(request());
+  sink_->begin(request());
 }
 
 void Delivery::remove(const Filter& filter) {
   if (!link_->sink_state.table_exists) return;
   begin();
-  link_->sink.remove(filter);
+  sink_->remove(filter);
   has_removed_ = true;
 }
 
 void Delivery::refuse(const Chunk& read, const RowProblems& problems) {
+  if (intent_.ahead && !problems.empty())
+    throw Error(ErrorClass::bad_data, "a row cannot be copied");
   for (size_t i = 0; i < problems.size(); ++i) {
     if (i > 0 && problems[i].row == problems[i - 1].row) continue;
     if (bad_rows_.refuse(read, problems[i])) ++counts_.rows_rejected;
@@ -116,7 +122,7 @@ void Delivery::write(const Chunk& chunk) {
 }
 
 void Delivery::send(const Chunk& read, const Chunk& shaped) {
-  RowProblems problems = tell_sink([&] { return link_->sink.write(shaped); });
+  RowProblems problems = tell_sink([&] { return sink_->write(shaped); });
   std::ranges::stable_sort(problems, {}, &RowProblem::row);
   refuse(read, problems);
   if (problems.empty() && shaped.operations.empty()) {
@@ -138,7 +144,7 @@ void Delivery::erase(const Batch& keys) {
   }
   for (size_t i = 0; i < shape.key.size(); ++i) chunk.batch.columns[shape.key[i]] = keys.columns[i];
   begin();
-  if (const RowProblems problems = link_->sink.write(chunk); !problems.empty()) {
+  if (const RowProblems problems = sink_->write(chunk); !problems.empty()) {
     throw Error(ErrorClass::bad_data,
                 "a row cannot be deleted from " + link_->job.sink.table + " (" +
                     describe_row(chunk.batch, shape.written, shape.key, problems[0].row) +
@@ -173,7 +179,7 @@ bool Delivery::finish(std::optional<FileRecord> file) {
   link_->observer.committing(progress.nonce, {from.to_text(), to.to_text(), counts_,
                                               link_->now() - started_, std::move(file)});
   const int64_t version = state.checkpoint.version + 1;
-  tell_sink([&] { link_->sink.commit(checkpoint_of(progress, version, link_->shape.watermark)); });
+  tell_sink([&] { sink_->commit(checkpoint_of(progress, version, link_->shape.watermark)); });
   is_open_ = false;
 
   const SchemaChange change = std::exchange(link_->schema_change, {});

@@ -18,6 +18,14 @@ struct Intent {
   bool holds_snapshot = false;  // the caller runs the hooks that are owed, once it has ended
   // What the history shows as the window's ends, where those are no watermarks.
   std::optional<std::pair<Value, Value>> span;
+
+  // For a transaction that begins before earlier ones have committed. Once it has begun, write()
+  // may run on a thread of its own: it leaves the link alone, and throws for any bad row.
+  struct Ahead {
+    Sink* session;
+    int64_t commits_before;
+  };
+  std::optional<Ahead> ahead;
 };
 
 // One transaction in the sink. It begins with the first change, and is abandoned unless finished.
@@ -53,6 +61,7 @@ class Delivery {
 
   Link* link_;
   Intent intent_;
+  Sink* sink_;
   BadRows bad_rows_;
   Counts counts_;
   Time started_;

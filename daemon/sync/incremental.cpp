@@ -4,6 +4,7 @@
 
 #include "sync/backwards.hpp"
 #include "sync/delivery.hpp"
+#include "sync/lanes.hpp"
 #include "sync/null_rows.hpp"
 #include "sync/rehash.hpp"
 #include "sync/sieve.hpp"
@@ -69,7 +70,21 @@ class WindowMover {
     take_fingerprint(*link_, tail, *zones.new_tail);
   }
 
+  // Whether the floor has passed all that earlier runs have seen.
+  bool has_only_new_rows_left() const {
+    return is_below_floor(link_->progress.tail.top) &&
+           (!late_ || is_below_floor(late_->upper.value));
+  }
+
  private:
+  bool is_below_floor(const Value& value) const {
+    const Bound& floor = link_->progress.floor;
+    if (value.is_null()) return true;
+    if (floor.is_open()) return false;
+    if (floor.value == value) return !floor.inclusive;
+    return link_->axis.is_comparable() && compare(value, floor.value) < 0;
+  }
+
   Link* link_;
   std::optional<Range> late_;  // the rows that the usual pattern would lose
   bool has_moved_nulls_ = false;
@@ -78,7 +93,6 @@ class WindowMover {
 }  // namespace
 
 Standing run_incremental(Link& link) {
-  Progress& progress = link.progress;
   rehash_tails(link);
   const Horizon horizon = ask_horizon(link, kFirstHorizonPatience);
   WindowCutter cutter(link, horizon);
@@ -91,12 +105,11 @@ Standing run_incremental(Link& link) {
     if (window.watermark_is_gone) check_not_backwards(link, horizon);
     Delivery delivery(link, {.completes_load = window.kind != Window::Kind::settled});
     mover.move(window, delivery);
-    progress.watermark = window.watermark;
-    progress.floor = window.floor;
-    progress.sweep = window.sweep;
-    if (window.kind == Window::Kind::settled) cutter.cut_ahead();
+    window.mark(link.progress);
+    if (window.kind == Window::Kind::settled) cutter.cut_ahead(1);
     link.source.end_snapshot();
     committed = delivery.finish();
+    if (mover.has_only_new_rows_left()) move_in_lanes(link, cutter, horizon);
   } while (window.kind == Window::Kind::settled);
   if (!committed) link.keep_draft();
 

@@ -269,6 +269,15 @@ void Link::read(const ReadRequest& request, Counts& counts,
   }
 }
 
+Source& Link::further_session(size_t index) {
+  if (index < further_sessions.size()) return *further_sessions[index];
+  auto session = open_source();
+  if (session->describe().columns != source_info.columns) {
+    throw Error(ErrorClass::transient, "the table's columns have changed");
+  }
+  return *further_sessions.emplace_back(std::move(session));
+}
+
 std::unique_ptr<Source> Link::read_back() {
   if (!sink_connector.can(FM_CAN_READ_BACK)) {
     throw Error(ErrorClass::configuration,

@@ -19,6 +19,9 @@ struct Link : Context {
   // Every column that the job reads, of these rows, in the order that it must write them in.
   ReadRequest request_for(Filter filter) const;
 
+  // One of `further_sessions`, or the next, which it opens and describes.
+  Source& further_session(size_t index);
+
   // The sink table as a source, with values in the form that the job's source gives them.
   std::unique_ptr<Source> read_back();
   // Whether that has whole rows. A sink that hands its files over has only their keys.
@@ -49,8 +52,10 @@ struct Link : Context {
   Progress progress;
   Names notices;
   Waiting waiting;
-  // For read_in_parallel(), which opens them when it first needs them.
+  bool found_sink_empty = sink_state.table_exists && !sink_state.has_rows;
   std::vector<std::unique_ptr<Source>> further_sessions;
+  // Both fall if a server refuses a session.
+  int most_lanes = open_sink ? std::min(job.sink.parallel, source_sessions(job)) : 1;
   int most_sessions =
       open_source && source_connector.can(FM_CAN_SHARE_SNAPSHOT) ? source_sessions(job) : 1;
 

@@ -1,6 +1,7 @@
 #include "sync/parallel_read.hpp"
 
 #include <algorithm>
+#include <span>
 #include <utility>
 
 namespace floodmark::sync {
@@ -58,21 +59,14 @@ class PartCutter {
 
 // Makes as many further sessions as the source allows see the link's snapshot.
 void join_further_sessions(Link& link) {
-  auto& sessions = link.further_sessions;
   size_t joined = 0;
   try {
     const std::string snapshot = link.source.share_snapshot();
     for (; std::cmp_less(joined + 1, link.most_sessions); ++joined) {
-      if (joined == sessions.size()) {
-        sessions.push_back(link.open_source());
-        if (sessions.back()->describe().columns != link.source_info.columns) {
-          throw Error(ErrorClass::transient, "the table's columns have changed");
-        }
-      }
-      sessions[joined]->join_snapshot(snapshot);
+      link.further_session(joined).join_snapshot(snapshot);
     }
   } catch (const Error& error) {
-    sessions.resize(joined);
+    link.further_sessions.resize(joined);
     link.observer.warn("reading in " + std::to_string(joined + 1) + " of " +
                        std::to_string(link.most_sessions) + " sessions: " + error.what());
     link.most_sessions = static_cast<int>(joined) + 1;
@@ -108,6 +102,7 @@ void read_in_parallel(Link& link, const ReadRequest& request, Counts& counts,
     return;
   }
   join_further_sessions(link);
+  const auto further = std::span(link.further_sessions).first(link.most_sessions - 1);
   std::vector<Source*> reading;
   const auto start = [&](Source& source, const Filter& filter) {
     ReadRequest of_part = request;
@@ -118,7 +113,6 @@ void read_in_parallel(Link& link, const ReadRequest& request, Counts& counts,
   // One round is enough unless the estimate was too low. The link's own session does the cutting,
   // so it starts last, and takes a little more to spare a round for a few rows.
   for (bool is_last_round = false; !is_last_round; rows *= 2) {
-    const auto& further = link.further_sessions;
     for (size_t i = 0; i < further.size() && part; ++i) {
       start(*further[i], *part);
       part = cutter.cut(i + 1 < further.size() ? rows : rows + rows / 4);
@@ -128,7 +122,7 @@ void read_in_parallel(Link& link, const ReadRequest& request, Counts& counts,
     drain(link, std::exchange(reading, {}), counts, take);
     if (!is_last_round) part = cutter.cut(rows * 2);
   }
-  for (const auto& session : link.further_sessions) session->end_snapshot();
+  for (const auto& session : further) session->end_snapshot();
 }
 
 }  // namespace floodmark::sync

@@ -11,50 +11,62 @@ bool replaces_tail(const Link& link) {
   return link.shape.mode == Mode::append && !is_tracked(link.progress.tail, link.shape.read);
 }
 
-void WindowCutter::cut_ahead() {
-  if (const auto& sweep = link_->progress.sweep) {
-    ahead_ = sweep_on(*sweep);
-  } else if (target_) {
-    ahead_ = cut(*target_);
-    is_cut_to_the_end_ = !ahead_;
+void Window::mark(Progress& progress) const {
+  progress.watermark = watermark;
+  progress.floor = floor;
+  progress.sweep = sweep;
+}
+
+WindowCutter::WindowCutter(Link& link, Horizon horizon)
+    : link_(&link),
+      horizon_(std::move(horizon)),
+      latest_{.watermark = link.progress.watermark,
+              .floor = link.progress.floor,
+              .sweep = link.progress.sweep} {}
+
+void WindowCutter::cut_ahead(size_t windows) {
+  while (ahead_.size() < windows && !is_cut_to_the_end_ && (latest_.sweep || target_)) {
+    const auto window = latest_.sweep ? sweep_on(*latest_.sweep) : cut(*target_);
+    is_cut_to_the_end_ = !window;
+    if (window) ahead_.push_back(latest_ = *window);
   }
 }
 
 Window WindowCutter::next() {
-  if (auto window = std::exchange(ahead_, std::nullopt)) return std::move(*window);
-  if (const auto& sweep = link_->progress.sweep) return sweep_on(*sweep);
-  const bool is_stale = target_.has_value();
-  if (!target_) target_ = aim(*link_, horizon_);
-  if (auto window = is_cut_to_the_end_ ? std::nullopt : cut(*target_)) return std::move(*window);
-  if (is_stale) target_ = aim(*link_, horizon_);
-  return last(*target_);
+  // A sweep that an earlier run began comes first, since it moves the floor that a target starts
+  // at.
+  const bool aims_now = !target_ && ahead_.empty() && !latest_.sweep;
+  if (aims_now) target_ = aim(*link_, horizon_);
+  cut_ahead(1);
+  if (ahead_.empty()) return last(aims_now ? *target_ : aim(*link_, horizon_));
+  Window window = std::move(ahead_.front());
+  ahead_.pop_front();
+  return window;
 }
 
-// A twentieth of the backlog, so that a kill costs little and commits cost little too.
+// So that commits cost little, and a kill at most a tenth of the backlog with all lanes in flight.
 int64_t WindowCutter::window_rows() {
-  constexpr int64_t kWindowsPerBacklog = 20;
+  const int64_t windows = int64_t{10} * std::max(link_->most_lanes, 2);
   if (window_rows_ > 0) return window_rows_;
-  const Progress& progress = link_->progress;
-  Filter backlog{Range::between(progress.floor, {})};
-  if (progress.sweep) {
-    backlog.key_columns = progress.sweep->key;
-    backlog.key_after = progress.sweep->after;
+  Filter backlog{Range::between(latest_.floor, {})};
+  if (latest_.sweep) {
+    backlog.key_columns = latest_.sweep->key;
+    backlog.key_after = latest_.sweep->after;
   }
   backlog_rows_ = link_->source.estimate(backlog);
   link_->observer.expects(backlog_rows_);
   const Limits& limits = link_->limits;
-  window_rows_ = std::max(link_->sink_state.least_window_rows,
-                          std::clamp(backlog_rows_ / kWindowsPerBacklog, limits.least_window_rows,
-                                     limits.most_window_rows));
+  window_rows_ = std::max(
+      link_->sink_state.least_window_rows,
+      std::clamp(backlog_rows_ / windows, limits.least_window_rows, limits.most_window_rows));
   return window_rows_;
 }
 
 std::optional<Window> WindowCutter::cut(const Target& target) {
-  const Progress& progress = link_->progress;
-  if (target.floor == progress.floor) return std::nullopt;
-  const Range settled = Range::between(progress.floor, target.floor.flipped());
+  if (target.floor == latest_.floor) return std::nullopt;
+  const Range settled = Range::between(latest_.floor, target.floor.flipped());
   if (const auto& step = link_->job.watermark.step) return cut_by_step(settled, *step);
-  if (target.watermark == progress.watermark) return std::nullopt;
+  if (target.watermark == latest_.watermark) return std::nullopt;
   if (link_->source_info.watermark_indexed) return cut_by_value(settled);
   // Windows by key would not bring the versions of a repeated key in their order.
   if (link_->shape.keys_may_repeat || window_rows() > backlog_rows_) return std::nullopt;
@@ -79,7 +91,7 @@ std::optional<Window> WindowCutter::cut_by_value(const Range& settled) {
   const int64_t rows = window_rows();
   // A server scans the whole table for half of it, so two windows would cost two scans. Only the
   // estimate of a whole table is good enough to go by.
-  if (link_->progress.floor.is_open() && backlog_rows_ > 1 &&
+  if (latest_.floor.is_open() && backlog_rows_ > 1 &&
       backlog_rows_ / 2 <= link_->sink_state.least_window_rows) {
     return std::nullopt;
   }
@@ -101,25 +113,23 @@ std::optional<Window> WindowCutter::start_sweep(const Bound& upper) {
 }
 
 Window WindowCutter::sweep_on(Sweep sweep) {
-  const Progress& progress = link_->progress;
-  Filter filter{Range::between(progress.floor, sweep.upper), sweep.key, sweep.after};
+  Filter filter{Range::between(latest_.floor, sweep.upper), sweep.key, sweep.after};
   filter.key_through = link_->source.cut(filter, window_rows());
   if (filter.key_through.empty()) {
     const Value watermark =
-        sweep.upper.inclusive ? through(sweep.upper.value).watermark : progress.watermark;
+        sweep.upper.inclusive ? through(sweep.upper.value).watermark : latest_.watermark;
     return {Window::Kind::settled, std::move(filter), watermark, sweep.upper.flipped()};
   }
   sweep.after = filter.key_through;
-  return {Window::Kind::settled, std::move(filter), progress.watermark, progress.floor,
+  return {Window::Kind::settled, std::move(filter), latest_.watermark, latest_.floor,
           std::move(sweep)};
 }
 
 Window WindowCutter::through(const Value& highest) const {
-  const Progress& progress = link_->progress;
-  const bool is_newer = progress.watermark.is_null() || !link_->axis.is_comparable() ||
-                        compare(highest, progress.watermark) > 0;
-  return {Window::Kind::settled, Filter{Range::between(progress.floor, {highest, true})},
-          is_newer ? highest : progress.watermark, Bound{highest, false}};
+  const bool is_newer = latest_.watermark.is_null() || !link_->axis.is_comparable() ||
+                        compare(highest, latest_.watermark) > 0;
+  return {Window::Kind::settled, Filter{Range::between(latest_.floor, {highest, true})},
+          is_newer ? highest : latest_.watermark, Bound{highest, false}};
 }
 
 Window WindowCutter::last(const Target& target) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <deque>
+
 #include "sync/target.hpp"
 
 namespace floodmark::sync {
@@ -19,19 +21,23 @@ struct Window {
   std::optional<Sweep> sweep;
   Value top;  // these two as in Target, for the last window
   bool watermark_is_gone = false;
+
+  void mark(Progress& progress) const;
 };
 
 // Cuts a run's backlog into windows. Only rows below the new floor are cut, since only those need
 // no hash to be known as delivered.
 class WindowCutter {
  public:
-  WindowCutter(Link& link, Horizon horizon) : link_(&link), horizon_(std::move(horizon)) {}
+  WindowCutter(Link& link, Horizon horizon);
 
-  // Call it in each window's own snapshot, with the link's progress moved past the one before.
+  // Unless one is cut ahead, call it in the window's own snapshot, with the link's progress moved
+  // past the one before.
   Window next();
-  // Finds the next window's end while the sink is still busy with this one's rows. A settled window
-  // may end anywhere, so an older snapshot will do.
-  void cut_ahead();
+  // Cuts until this many windows wait, or no settled one is left. Those may end anywhere, so any
+  // snapshot will do.
+  void cut_ahead(size_t windows);
+  size_t windows_ahead() const { return ahead_.size(); }
 
  private:
   std::optional<Window> cut(const Target& target);
@@ -46,7 +52,8 @@ class WindowCutter {
   Link* link_;
   Horizon horizon_;
   std::optional<Target> target_;
-  std::optional<Window> ahead_;
+  Window latest_;  // the marks after the last window that was cut
+  std::deque<Window> ahead_;
   bool is_cut_to_the_end_ = false;
   int64_t backlog_rows_ = -1;
   int64_t window_rows_ = 0;

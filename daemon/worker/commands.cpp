@@ -1,10 +1,12 @@
 #include "worker/commands.hpp"
 
 #include <map>
+#include <utility>
 
 #include "sync/backfill.hpp"
 #include "sync/delivery.hpp"
 #include "sync/hooks.hpp"
+#include "sync/lanes.hpp"
 #include "sync/outlook.hpp"
 #include "sync/rejected.hpp"
 #include "sync/reposition.hpp"
@@ -177,18 +179,29 @@ Json reposition(const sync::Context& context, const Json& arguments) {
 
 using JobCommand = Json (*)(const sync::Context&, const Json&);
 
+// It starts fast, and opens the job again in a more careful way where that fails.
 Json perform_on_job(JobCommand command, const Request& request, const Job& job,
                     host::Registry& registry) {
-  try {
-    return command(OpenJob(request, job, registry).context(), request.arguments);
-  } catch (const sync::RowsRefused& refusal) {
-    Reporter::of_process().log(log::Level::debug,
-                               std::string("looking for the row: ") + refusal.what());
+  Reporter& reporter = Reporter::of_process();
+  bool uses_lanes = true;
+  bool isolates = false;
+  while (true) {
+    OpenJob open(request, job, registry);
+    sync::Context context = open.context();
+    context.isolate_bad_rows = isolates;
+    if (!uses_lanes) context.open_sink = nullptr;
+    try {
+      return command(context, request.arguments);
+    } catch (const sync::LaneFailed& failure) {
+      if (is_told_to_stop()) throw;
+      reporter.log(log::Level::info,
+                   std::string("going on with one window at a time: ") + failure.what());
+      uses_lanes = false;
+    } catch (const sync::RowsRefused& refusal) {
+      if (std::exchange(isolates, true)) throw;
+      reporter.log(log::Level::debug, std::string("looking for the row: ") + refusal.what());
+    }
   }
-  OpenJob again(request, job, registry);
-  sync::Context context = again.context();
-  context.isolate_bad_rows = true;
-  return command(context, request.arguments);
 }
 
 }  // namespace

@@ -85,6 +85,7 @@ sync::Context OpenJob::context_for(Sink& sink) {
     execute(connection, statement);
   };
   context.open_source = [this] { return open_source(); };
+  context.open_sink = [this] { return open_sink(); };
   if (!history_) context.overlap = overlap_;
   context.history = history_.get();
   return context;

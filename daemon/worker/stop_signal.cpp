@@ -13,6 +13,7 @@ namespace {
 struct Listener {
   std::mutex mutex;
   std::function<void()> cancel;
+  bool is_told = false;
 };
 
 Listener& listener() {
@@ -24,6 +25,7 @@ void await_stop(sigset_t signals) {
   int signal = 0;
   ::sigwait(&signals, &signal);
   std::unique_lock lock(listener().mutex);
+  listener().is_told = true;
   if (listener().cancel) {
     listener().cancel();
     lock.unlock();
@@ -40,6 +42,11 @@ void listen_for_stop() {
   ::sigaddset(&signals, SIGTERM);
   ::pthread_sigmask(SIG_BLOCK, &signals, nullptr);
   std::thread(await_stop, signals).detach();
+}
+
+bool is_told_to_stop() {
+  const std::lock_guard lock(listener().mutex);
+  return listener().is_told;
 }
 
 OnStop::OnStop(std::function<void()> cancel) {

@@ -108,8 +108,9 @@ Client::Client(const Endpoint& endpoint) : handle_(new_handle(), mysql_close) {
 }
 
 Client::~Client() {
-  if (result_) cancel();  // or the library would read all remaining rows
+  if (result_ || binary_rows_) cancel();  // or the library would read all remaining rows
   result_.reset();
+  binary_rows_.reset();
   close(socket_);
 }
 
@@ -203,6 +204,20 @@ sql::Cells Client::next_row() {
   const unsigned long* lengths = mysql_fetch_lengths(result_.get());
   for (size_t i = 0; i < cells_.size(); ++i) cells_[i] = {row[i], lengths[i]};
   return cells_;
+}
+
+void Client::start_rows(std::string_view query, const Schema& columns) {
+  if (cancelled_) fail();
+  binary_rows_ = BinaryRows::open(handle_.get(), query, columns);
+  if (!binary_rows_) run(query);
+}
+
+std::optional<Chunk> Client::next_chunk(sql::RowDecoder& decoder) {
+  if (!binary_rows_) return decoder.next([this] { return next_row(); });
+  return decoder.fill([&] {
+    if (!binary_rows_->append_row(decoder)) binary_rows_.reset();
+    return binary_rows_ != nullptr;
+  });
 }
 
 void Client::skip_results() {

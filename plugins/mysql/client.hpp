@@ -5,6 +5,7 @@
 #include <atomic>
 #include <functional>
 
+#include "mysql/binary_rows.hpp"
 #include "mysql/endpoint.hpp"
 #include "sql/row_decoder.hpp"
 #include "sql/table.hpp"
@@ -26,6 +27,9 @@ class Client {
   // Runs LOAD DATA LOCAL, with what `next_text` returns until it is empty as the file.
   void run_with_file(std::string_view statement, std::function<std::string_view()> next_text);
   sql::Cells next_row();
+  // Runs a query with many rows, which next_chunk() must read to their end.
+  void start_rows(std::string_view query, const Schema& columns);
+  std::optional<Chunk> next_chunk(sql::RowDecoder& decoder);
   // The columns of the result.
   sql::Table columns() const;
 
@@ -43,6 +47,7 @@ class Client {
 
   std::unique_ptr<MYSQL, void (*)(MYSQL*)> handle_;
   std::unique_ptr<MYSQL_RES, void (*)(MYSQL_RES*)> result_{nullptr, mysql_free_result};
+  std::unique_ptr<BinaryRows> binary_rows_;
   std::vector<std::string_view> cells_;
   std::function<std::string_view()> next_text_;
   std::string_view unsent_;

@@ -15,7 +15,7 @@ class MysqlConnector final : public Connector {
             .version = FLOODMARK_VERSION,
             .summary = "MySQL 8 and later, and MariaDB 10.6 and later",
             .schemes = {"mysql", "mariadb"},
-            .capabilities = sql::kCapabilities | FM_CAN_SLICE,
+            .capabilities = sql::kCapabilities | FM_CAN_SLICE | FM_CAN_WRITE_AHEAD,
             .options = options};
   }
 

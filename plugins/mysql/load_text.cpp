@@ -11,7 +11,7 @@ constexpr size_t kPieceBytes = size_t{32} * 1024;
 // Any other text column must be told that the bytes are UTF-8.
 bool takes_bytes_as_they_are(const Column& column) {
   const NativeType native = NativeType::parse(column.native_type);
-  if (native.holds_characters()) return column.native_detail.starts_with("utf8mb4");
+  if (native.holds_characters()) return !needs_recoding(column);
   return !native.natural_type().is_text() || native.name == "decimal" || native.name == "time";
 }
 

@@ -66,7 +66,7 @@ int64_t NativeSession::execute(const sql::Statement& statement) {
 std::vector<Row> NativeSession::query(const sql::Statement& statement) {
   run(statement);
   std::vector<Row> rows;
-  for (sql::Cells cells = next_row(); !cells.empty(); cells = next_row()) {
+  for (sql::Cells cells = client_.next_row(); !cells.empty(); cells = client_.next_row()) {
     Row& row = rows.emplace_back();
     for (const std::string_view cell : cells) {
       row.push_back(cell.data() == nullptr ? Value{} : Value::text(std::string(cell)));
@@ -78,9 +78,14 @@ std::vector<Row> NativeSession::query(const sql::Statement& statement) {
 sql::Table NativeSession::describe(const std::string& query) {
   run(query);
   sql::Table table = client_.columns();
-  while (!next_row().empty()) {
+  while (!client_.next_row().empty()) {
   }
   return table;
+}
+
+void NativeSession::start_rows(const std::string& query, const Schema& columns) {
+  settings().debug(query);
+  client_.start_rows(query, columns);
 }
 
 // LOAD DATA LOCAL skips or alters a bad row with only a warning, even in strict mode.

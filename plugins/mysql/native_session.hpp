@@ -16,8 +16,10 @@ class NativeSession final : public MysqlSession {
 
   std::shared_ptr<MysqlSession> connect_again() const override;
   sql::Table describe(const std::string& query) override;
-  void start_rows(const std::string& query, const Schema& /*columns*/) override { run(query); }
-  sql::Cells next_row() override { return client_.next_row(); }
+  void start_rows(const std::string& query, const Schema& columns) override;
+  std::optional<Chunk> next_chunk(sql::RowDecoder& decoder) override {
+    return client_.next_chunk(decoder);
+  }
   void load(std::string_view verb, const sql::Destination& destination,
             const Batch& batch) override;
 

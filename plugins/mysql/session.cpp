@@ -15,6 +15,11 @@ constexpr const char* kSqlMode =
     " 'ALLOW_INVALID_DATES', IF(FIND_IN_SET('ANSI_QUOTES', @@sql_mode), 'ANSI_QUOTES', NULL),"
     " IF(FIND_IN_SET('PIPES_AS_CONCAT', @@sql_mode), 'PIPES_AS_CONCAT', NULL))";
 
+std::string lock_waits(int64_t seconds) {
+  const std::string limit = std::to_string(seconds);
+  return "lock_wait_timeout = " + limit + ", innodb_lock_wait_timeout = " + limit;
+}
+
 }  // namespace
 
 std::vector<Option> session_options() {
@@ -29,14 +34,12 @@ std::vector<Option> session_options() {
 // A slow sink leaves the source waiting to write, and a slow source leaves the sink idle. MySQL
 // lets only administrators set max_error_count.
 std::string MysqlSession::setup_statement() const {
-  const std::string lock_wait = std::to_string(settings_.integer("lock_wait_seconds"));
   return std::string("SET SESSION time_zone = '+00:00', sql_mode = ") + kSqlMode +
          ", autocommit = 1, completion_type = 0, sql_notes = 1,"
          " sql_safe_updates = 0, sql_auto_is_null = 0, sql_select_limit = 18446744073709551615,"
          " max_sort_length = 3072, net_write_timeout = 3600,"
-         " wait_timeout = CAST(GREATEST(@@wait_timeout, 3600) AS UNSIGNED),"
-         " lock_wait_timeout = " +
-         lock_wait + ", innodb_lock_wait_timeout = " + lock_wait +
+         " wait_timeout = CAST(GREATEST(@@wait_timeout, 3600) AS UNSIGNED), " +
+         lock_waits(settings_.integer("lock_wait_seconds")) +
          (dialect_->flavor() == Flavor::mariadb
               ? ", explicit_defaults_for_timestamp = 1, max_error_count = 64"
               : ", information_schema_stats_expiry = 0");
@@ -88,6 +91,12 @@ void MysqlSession::begin_writing() {
   holds_locks_ = true;
   execute("SET autocommit = 0");
   execute("LOCK TABLES " + locked_tables_);
+}
+
+void MysqlSession::limit_lock_waits(std::optional<std::chrono::seconds> limit) {
+  if (std::exchange(lock_wait_, limit) == limit) return;
+  execute("SET SESSION " +
+          lock_waits(limit ? limit->count() : settings_.integer("lock_wait_seconds")));
 }
 
 void MysqlSession::release_locks() {

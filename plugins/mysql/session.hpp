@@ -18,6 +18,7 @@ class MysqlSession : public sql::Session {
   void begin_writing() override;
   void commit() override;
   void rollback() override;
+  void limit_lock_waits(std::optional<std::chrono::seconds> limit) override;
   std::optional<sql::Table> find_table(const TableName& name) override;
   std::vector<TableName> list_tables() override;
   bool can_read(const TableName& name) override;
@@ -33,13 +34,12 @@ class MysqlSession : public sql::Session {
   // Another session with the same settings.
   virtual std::shared_ptr<MysqlSession> connect_again() const = 0;
   virtual sql::Table describe(const std::string& query) = 0;
-  // An expression for a column's value, wrapped so that next_row() delivers the server's own text.
+  // An expression for a column's value, wrapped so that the decoder gets the server's own text.
   virtual std::string untouched(const std::string& value, const Column& /*column*/) const {
     return value;
   }
   virtual void start_rows(const std::string& query, const Schema& columns) = 0;
-  // No cells at the end. They last until the next call.
-  virtual sql::Cells next_row() = 0;
+  virtual std::optional<Chunk> next_chunk(sql::RowDecoder& decoder) = 0;
   // `verb` is INSERT or REPLACE. Throws unless every row is stored as it is.
   virtual void load(std::string_view verb, const sql::Destination& destination,
                     const Batch& batch) = 0;
@@ -61,6 +61,7 @@ class MysqlSession : public sql::Session {
   std::unique_ptr<MysqlDialect> dialect_;
   Queries catalog_;
   bool logs_statements_ = false;
+  std::optional<std::chrono::seconds> lock_wait_;
   std::string locked_tables_;
   bool holds_locks_ = false;
 };

@@ -21,6 +21,7 @@ void MysqlSource::refine(SourceInfo& info, Schema& /*watermark*/) {
   info.fingerprint_scheme = mysql_->dialect().flavor() == Flavor::mariadb ? "mariadb 1" : "mysql 1";
   if (table().is_view) return;
   if (const auto engine = engine_without_transactions(mysql_->catalog(), table().name)) {
+    has_snapshots_ = false;
     caveat_ = "The engine " + *engine + " has no snapshots, so a row that is edited during a run " +
               "can be missed. ALTER TABLE " + mysql_->dialect().quote_table(table().name) +
               " ENGINE = InnoDB";
@@ -112,12 +113,11 @@ bool MysqlSource::rescue_date(ArrayBuilder& builder, RowProblem& problem) const 
 ReadRequest MysqlSource::within_key_span(ReadRequest request) {
   Filter& filter = request.filter;
   const Names& key = table().key;
-  const Schema& watermark = conditions().watermark();
   const bool is_window = filter.range.nulls == Nulls::excluded && filter.key_columns.empty() &&
                          !filter.range.upper.is_open();
-  if (!is_window || !caveat_.empty() || key.size() != 1 || watermark.size() != 1 ||
-      watermark[0].name == key[0] || !contains(table().indexed_columns, watermark[0].name) ||
-      !spec().where.empty() || !conditions().columns(key)[0].type.is_integer()) {
+  if (!is_window || !has_snapshots_ || !info().watermark_indexed || key.size() != 1 ||
+      key == info().watermark || !spec().where.empty() ||
+      !conditions().columns(key)[0].type.is_integer()) {
     return request;
   }
   const std::string name = mysql_->dialect().quote(key[0]);
@@ -143,7 +143,7 @@ void MysqlSource::start_read(const ReadRequest& request) {
 
 std::optional<Chunk> MysqlSource::next() {
   if (!decoder_) return std::nullopt;
-  return decoder_->next([this] { return mysql_->next_row(); });
+  return mysql_->next_chunk(*decoder_);
 }
 
 }  // namespace floodmark::mysql

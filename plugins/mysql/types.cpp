@@ -106,6 +106,11 @@ Type NativeType::natural_type() const {
   return {TypeId::binary};  // geometries and vectors too, in the server's own form
 }
 
+bool needs_recoding(const Column& column) {
+  return NativeType::parse(column.native_type).holds_characters() &&
+         !column.native_detail.starts_with("utf8mb4");
+}
+
 std::string type_comment(const Type& type) { return std::string(kCommentPrefix) + type.to_text(); }
 
 Type commented_type(const NativeType& native, std::string_view comment) {

@@ -26,6 +26,9 @@ struct NativeType {
   Type natural_type() const;
 };
 
+// Whether it holds characters in another set than the connection's.
+bool needs_recoding(const Column& column);
+
 // MySQL has no boolean, UUID or full-range instant. A column that floodmark creates for one names
 // the type in its comment, so that it is read back as that.
 std::string type_comment(const Type& type);

@@ -7,6 +7,7 @@
 #include "floodmark/cell_text.hpp"
 #include "floodmark/decimal.hpp"
 #include "floodmark/strings.hpp"
+#include "sql/value_checks.hpp"
 
 namespace floodmark::odbc {
 namespace {
@@ -88,17 +89,6 @@ bool is_standard_value(const Array& array, size_t row) {
       return is_standard_day(
           floor_divide(array.get<int64_t>(row), kSecondsPerDay * kMicrosPerSecond));
     default: return true;
-  }
-}
-
-void refuse_nul_bytes(const Array& array, size_t rows, const Column& column,
-                      RowProblems& problems) {
-  for (size_t row = 0; array.type.is_text() && row < rows; ++row) {
-    if (array.is_null(row) || array.bytes(row).find('\0') == std::string_view::npos) continue;
-    problems.push_back(
-        {row, column.name, std::string(array.bytes(row)),
-         "holds a NUL byte, which the sink's text cannot",
-         "Remove it in a source.query, or set the row aside with on_bad_row = \"reject\"."});
   }
 }
 
@@ -248,7 +238,7 @@ Array OdbcDialect::fit(const Array& array, size_t rows, const Column& /*from*/, 
   Array fitted = convert(array, rows, to, problems);
   refuse_unless([&](size_t row) { return is_standard_value(fitted, row); }, fitted, rows, to,
                 problems);
-  refuse_nul_bytes(fitted, rows, to, problems);
+  sql::refuse_nul_bytes(fitted, rows, to, problems);
   return fitted;
 }
 

@@ -104,7 +104,4 @@ void refuse_unless(const std::function<bool(size_t row)>& is_kept, const Array& 
 // Whether a number or a date lies within what standard SQL knows: finite, and from year 1 to 9999.
 bool is_standard_value(const Array& array, size_t row);
 
-// Drivers end a text at its first NUL.
-void refuse_nul_bytes(const Array& array, size_t rows, const Column& column, RowProblems& problems);
-
 }  // namespace floodmark::odbc

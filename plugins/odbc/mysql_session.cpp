@@ -28,9 +28,7 @@ std::vector<Row> query_as_text(Connection& connection, const sql::Statement& sta
 // column's character set.
 const char* placeholder_for(const Column& column) {
   if (mysql::needs_number(column)) return "CAST(CONCAT(?) AS UNSIGNED)";
-  const bool is_recoded = mysql::NativeType::parse(column.native_type).holds_characters() &&
-                          !column.native_detail.starts_with("utf8mb4");
-  return is_recoded ? "CONVERT(? USING utf8mb4)" : "?";
+  return mysql::needs_recoding(column) ? "CONVERT(? USING utf8mb4)" : "?";
 }
 
 }  // namespace

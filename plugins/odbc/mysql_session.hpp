@@ -21,7 +21,9 @@ class MysqlOverOdbc final : public mysql::MysqlSession {
   sql::Table describe(const std::string& query) override;
   std::string untouched(const std::string& value, const Column& column) const override;
   void start_rows(const std::string& query, const Schema& columns) override;
-  sql::Cells next_row() override { return connection_->next_row(); }
+  std::optional<Chunk> next_chunk(sql::RowDecoder& decoder) override {
+    return decoder.next([this] { return connection_->next_row(); });
+  }
   void load(std::string_view verb, const sql::Destination& destination,
             const Batch& batch) override;
 

@@ -4,6 +4,7 @@
 #include "floodmark/decimal.hpp"
 #include "floodmark/strings.hpp"
 #include "postgres/types.hpp"
+#include "sql/value_checks.hpp"
 
 namespace floodmark::odbc {
 namespace {
@@ -175,7 +176,7 @@ Insertion PostgresDialect::insertion(const sql::Destination& destination,
 Array PostgresDialect::fit(const Array& array, size_t rows, const Column& /*from*/,
                            const Column& to, RowProblems& problems) const {
   Array fitted = convert(array, rows, to, problems);
-  refuse_nul_bytes(fitted, rows, to, problems);
+  sql::refuse_nul_bytes(fitted, rows, to, problems);
   return fitted;
 }
 

@@ -49,13 +49,9 @@ Column OdbcSink::storable(const Column& column) const {
 }
 
 void OdbcSink::create_table() {
-  Names definitions = column_definitions();
-  if (!request().key.empty() && dialect().enforces_keys()) {
-    for (const std::string& name : request().key) {
-      definitions[column_index(request().columns, name, "the job")] += " NOT NULL";
-    }
-    definitions.push_back("PRIMARY KEY (" + dialect().quote_all(request().key) + ")");
-  }
+  const bool has_key = !request().key.empty() && dialect().enforces_keys();
+  Names definitions = has_key ? column_definitions_with_required_key() : column_definitions();
+  if (has_key) definitions.push_back("PRIMARY KEY (" + dialect().quote_all(request().key) + ")");
   odbc_->execute("CREATE TABLE " + quoted_name() + " (" + join(definitions) + ")");
 }
 

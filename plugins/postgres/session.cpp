@@ -92,12 +92,14 @@ void PostgresSession::begin_reading() {
 }
 
 void PostgresSession::begin_writing() {
+  const int64_t lock_wait =
+      lock_wait_ ? lock_wait_->count() : settings_.integer("lock_wait_seconds");
   // The keepalives free our locks if this host vanishes in the middle of a window.
   execute(
       "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL tcp_keepalives_idle = 30;"
       "SET LOCAL tcp_keepalives_interval = 10; SET LOCAL tcp_keepalives_count = 3;"
       "SET LOCAL lock_timeout = " +
-      std::to_string(settings_.integer("lock_wait_seconds") * 1000) + ";" + kTextForms);
+      std::to_string(lock_wait * 1000) + ";" + kTextForms);
 }
 
 void PostgresSession::commit() {

@@ -29,6 +29,7 @@ class PostgresSession final : public sql::Session {
   void begin_writing() override;
   void commit() override;
   void rollback() override;
+  void limit_lock_waits(std::optional<std::chrono::seconds> limit) override { lock_wait_ = limit; }
   int64_t execute(const sql::Statement& statement) override;
   std::vector<Row> query(const sql::Statement& statement) override;
   std::string query_bytes(const sql::Statement& statement) override;
@@ -69,6 +70,7 @@ class PostgresSession final : public sql::Session {
   PGconn* raw_ = nullptr;  // owned by connection_
   std::unique_ptr<AdoptedConnection> connection_;
   size_t copied_bytes_ = 0;  // of the current COPY TO
+  std::optional<std::chrono::seconds> lock_wait_;
   PostgresDialect dialect_;
   int socket_ = -1;  // a duplicate, which cancel() can use whatever libpq does with its own
   std::shared_ptr<PGcancel> cancel_key_;

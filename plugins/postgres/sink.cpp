@@ -10,6 +10,7 @@
 #include "postgres/copy_format.hpp"
 #include "postgres/source.hpp"
 #include "postgres/types.hpp"
+#include "sql/value_checks.hpp"
 
 namespace floodmark::postgres {
 namespace {
@@ -27,21 +28,6 @@ class PostgresMerge final : public sql::Merge {
 
 bool is_users_type(const Column& column) {
   return column.connector == kConnectorName && !column.native_detail.empty();
-}
-
-void check_no_nul(const Array& array, size_t rows, const Column& column, RowProblems& problems) {
-  if (!array.type.is_text() || rows == 0) return;
-  const char* first = array.bytes(0).data();
-  const std::string_view last = array.bytes(rows - 1);
-  if (std::string_view(first, last.data() + last.size()).find('\0') == std::string_view::npos)
-    return;
-  for (size_t row = 0; row < rows; ++row) {
-    if (array.is_null(row) || array.bytes(row).find('\0') == std::string_view::npos) continue;
-    problems.push_back(
-        {row, column.name, std::string(array.bytes(row)),
-         "holds a NUL byte, which PostgreSQL's text cannot",
-         "Remove it in a source.query, or set the row aside with on_bad_row = \"reject\"."});
-  }
 }
 
 }  // namespace
@@ -123,11 +109,8 @@ Column PostgresSink::storable(const Column& column) const {
 }
 
 void PostgresSink::create_table() {
-  Names definitions = column_definitions();
-  // This spares a scan of the table when the primary key is added.
-  for (size_t i = 0; i < definitions.size(); ++i) {
-    if (contains(request().key, request().columns[i].name)) definitions[i] += " NOT NULL";
-  }
+  // NOT NULL spares a scan of the table when the primary key is added.
+  const Names definitions = column_definitions_with_required_key();
   postgres_->execute("CREATE TABLE " + quoted_name() + " (" + join(definitions) + ")");
   created_now_ = true;
 }
@@ -153,7 +136,7 @@ std::unique_ptr<sql::Merge> PostgresSink::create_stage(const sql::Destination& t
 Array PostgresSink::fit(const Array& array, size_t rows, const Column& column,
                         RowProblems& problems) const {
   Array fitted = convert(array, rows, column, problems);
-  check_no_nul(fitted, rows, column, problems);
+  sql::refuse_nul_bytes(fitted, rows, column, problems);
   return fitted;
 }
 

@@ -111,41 +111,49 @@ RowDecoder::RowDecoder(const Schema& stored, Schema delivered, Rescue rescue)
       rescue_(std::move(rescue)),
       builder_(columns_) {}
 
-void RowDecoder::rescue(size_t column, std::string_view text, Chunk& chunk) {
+void RowDecoder::rescue(size_t column, std::string_view text) {
   const Column& refusing = columns_[column];
   RowProblem problem{builder_.rows(), refusing.name, std::string(text),
                      "cannot be carried as " + refusing.type.to_text(),
                      text_override_hint(refusing.name)};
   if (rescue_ && rescue_(builder_.column(column), problem)) return;
   builder_.column(column).append_null();
-  chunk.problems.push_back(std::move(problem));
+  chunk_.problems.push_back(std::move(problem));
 }
 
-void RowDecoder::append(Cells row, Chunk& chunk) {
+void RowDecoder::append_text(size_t column, std::string_view text) {
+  ArrayBuilder& builder = builder_.column(column);
+  if (!append_usual(builder, text) && !append_parsed(builder, text)) rescue(column, text);
+}
+
+void RowDecoder::append(Cells row) {
   const size_t count = columns_.size();
   size_t bytes = count * sizeof(int32_t);
   for (size_t column = 0; column < count; ++column) {
     const std::string_view text = row[column];
-    ArrayBuilder& builder = builder_.column(column);
     bytes += text.size();
     if (text.data() == nullptr) {
-      builder.append_null();
-    } else if (!append_usual(builder, text) && !append_parsed(builder, text)) {
-      rescue(column, text, chunk);
+      builder_.column(column).append_null();
+    } else {
+      append_text(column, text);
     }
   }
-  if (row.size() > count) chunk.marks.push_back(parse_number<uint8_t>(row[count]).value());
-  builder_.end_row(bytes);
+  if (row.size() > count) append_marks(parse_number<uint8_t>(row[count]).value());
+  end_row(bytes);
 }
 
 std::optional<Chunk> RowDecoder::next(const std::function<Cells()>& next_row) {
-  Chunk chunk;
-  while (!finished_ && !builder_.is_full()) {
+  return fill([&] {
     const Cells row = next_row();
-    finished_ = row.empty();
-    if (!finished_) append(row, chunk);
-  }
+    if (!row.empty()) append(row);
+    return !row.empty();
+  });
+}
+
+std::optional<Chunk> RowDecoder::fill(const std::function<bool()>& append_row) {
+  while (!finished_ && !builder_.is_full()) finished_ = !append_row();
   if (builder_.rows() == 0) return std::nullopt;
+  Chunk chunk = std::exchange(chunk_, {});
   chunk.batch = builder_.finish();
   for (size_t i = 0; i < columns_.size(); ++i) {
     Array& array = chunk.batch.columns[i];

@@ -25,14 +25,24 @@ class RowDecoder {
   // holds the row's marks. Empty once all rows are delivered.
   std::optional<Chunk> next(const std::function<Cells()>& next_row);
 
+  // The same, for a library that has some values in binary. `append_row` gives each column one
+  // value with the functions below and ends the row, or returns false at the end.
+  std::optional<Chunk> fill(const std::function<bool()>& append_row);
+  size_t column_count() const { return columns_.size(); }
+  ArrayBuilder& column(size_t index) { return builder_.column(index); }
+  void append_text(size_t column, std::string_view text);
+  void append_marks(uint8_t marks) { chunk_.marks.push_back(marks); }
+  void end_row(size_t bytes) { builder_.end_row(bytes); }
+
  private:
-  void append(Cells row, Chunk& chunk);
-  void rescue(size_t column, std::string_view text, Chunk& chunk);
+  void append(Cells row);
+  void rescue(size_t column, std::string_view text);
 
   Schema delivered_;
   Schema columns_;  // as they are decoded
   Rescue rescue_;
   BatchBuilder builder_;
+  Chunk chunk_;
   bool finished_ = false;
 };
 

@@ -30,6 +30,9 @@ class Session {
   virtual void begin_writing() = 0;
   virtual void commit() = 0;
   virtual void rollback() = 0;
+  // For later writing transactions; empty for the connection's own limit. FM_CAN_WRITE_AHEAD needs
+  // it.
+  virtual void limit_lock_waits(std::optional<std::chrono::seconds> /*limit*/) {}
 
   // Returns the number of rows that matched.
   virtual int64_t execute(const Statement& statement) = 0;

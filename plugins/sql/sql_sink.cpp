@@ -4,41 +4,16 @@
 #include <utility>
 
 #include "floodmark/cell_text.hpp"
-#include "floodmark/decimal.hpp"
 #include "floodmark/row_problems.hpp"
 #include "floodmark/strings.hpp"
 #include "sql/conditions.hpp"
 #include "sql/named_parameters.hpp"
+#include "sql/value_checks.hpp"
 
 namespace floodmark::sql {
 namespace {
 
-// Servers round such values without a word.
-void check_time_digits(const Array& array, size_t rows, const Column& column, int digits,
-                       RowProblems& problems) {
-  const TypeId id = array.type.id;
-  if (digits >= 6 || (id != TypeId::time && id != TypeId::timestamp && id != TypeId::instant))
-    return;
-  const auto unit = static_cast<int64_t>(power_of_ten(6 - digits));
-  for (size_t row = 0; row < rows; ++row) {
-    const auto micros = array.get<int64_t>(row);
-    if (array.is_null(row) || is_infinite(micros) || micros % unit == 0) continue;
-    problems.push_back({row, column.name, cell_text(array, row),
-                        "is more precise than " + column.native_type,
-                        "Give the sink's column six digits for fractions of a second."});
-  }
-}
-
-void check_not_null(const Chunk& chunk, const Array& array, const Column& column,
-                    RowProblems& problems) {
-  if (column.nullable || array.validity == nullptr) return;
-  for (size_t row = 0; row < chunk.batch.rows; ++row) {
-    if (!array.is_null(row) || chunk.removes(row)) continue;
-    problems.push_back({row, column.name, "NULL",
-                        "is not allowed, since the sink's column is NOT NULL",
-                        "Drop that constraint, or correct the row."});
-  }
-}
+constexpr std::chrono::seconds kLaneLockWait{3};
 
 }  // namespace
 
@@ -63,7 +38,6 @@ SinkState SqlSink::inspect() {
           !session_->query("SELECT 1 FROM " + quoted_name() + session_->dialect().at_most(1))
                .empty();
     }
-    was_empty_ = state.table_exists && !state.has_rows;
     has_checkpoint_table_ = session_->can_read(checkpoints().name());
     if (has_checkpoint_table_) checkpoints().read(spec_.job_id, state);
     return state;
@@ -79,11 +53,20 @@ Names SqlSink::column_definitions() const {
   return definitions;
 }
 
+Names SqlSink::column_definitions_with_required_key() const {
+  Names definitions = column_definitions();
+  for (const std::string& name : request_.key) {
+    definitions[column_index(request_.columns, name, "the job")] += " NOT NULL";
+  }
+  return definitions;
+}
+
 void SqlSink::begin(const WriteRequest& request) {
   request_ = request;
   merge_.reset();
   staged_rows_ = 0;
   last_statements_.emplace();
+  session_->limit_lock_waits(request_.writes_ahead ? std::optional(kLaneLockWait) : std::nullopt);
   prepare();
   has_checkpoint_table_ = true;
   const bool writes_rows = !request_.columns.empty();
@@ -94,7 +77,7 @@ void SqlSink::begin(const WriteRequest& request) {
     shape_table();
   }
   session_->begin_writing();
-  checkpoints().fence(spec_.job_id, request_.checkpoint_version);
+  if (!request_.writes_ahead) checkpoints().fence(spec_.job_id, request_.checkpoint_version);
   if (!writes_rows) return;
   if (!shapes_first) shape_table();
   if (spec_.table_lock) lock_table();
@@ -152,7 +135,7 @@ void SqlSink::choose_destination() {
   // Filling an empty table needs no merge, unless a row is edited meanwhile. Then the table's key
   // refuses it, and the host tries that window again with isolate_bad_rows.
   const bool fills =
-      was_empty_ && refuses_known_keys() && enforces_key() && !request_.isolate_bad_rows;
+      request_.was_empty && refuses_known_keys() && enforces_key() && !request_.isolate_bad_rows;
   const bool only_new_keys =
       (request_.first_load || fills) && !request_.keys_may_repeat && !request_.may_delete;
   if (request_.mode == WriteMode::upsert && !only_new_keys) merge_ = create_stage(target_);
@@ -177,10 +160,10 @@ Chunk SqlSink::fit_chunk(const Chunk& chunk, RowProblems& problems) const {
   for (size_t i = 0; i < written_.size(); ++i) {
     const Array& given = chunk.batch.columns[written_[i]];
     const Column& column = target_.columns[i];
-    check_not_null(chunk, given, column, problems);
+    refuse_nulls(chunk, given, column, problems);
     fitted.batch.columns.push_back(fit(given, rows, column, problems));
-    check_time_digits(fitted.batch.columns.back(), rows, column, target_.traits[i].time_digits,
-                      problems);
+    refuse_finer_times(fitted.batch.columns.back(), rows, column, target_.traits[i].time_digits,
+                       problems);
   }
   return fitted;
 }
@@ -268,6 +251,8 @@ void SqlSink::index_watermark() {
 }
 
 void SqlSink::commit(const Checkpoint& checkpoint) {
+  finish_load();
+  if (request_.writes_ahead) checkpoints().fence(spec_.job_id, request_.checkpoint_version);
   apply();
   before_commit();
   if (request_.replaces_ranges && request_.ends_first_load) index_watermark();

@@ -50,6 +50,7 @@ class SqlSink : public Sink {
 
   // "name type" for each column of the request.
   Names column_definitions() const;
+  Names column_definitions_with_required_key() const;
   const SinkSpec& spec() const { return spec_; }
   const WriteRequest& request() const { return request_; }
   const TableName& name() const { return name_; }
@@ -77,7 +78,6 @@ class SqlSink : public Sink {
   TableName name_;
   std::optional<Table> table_;
   bool has_checkpoint_table_ = false;
-  bool was_empty_ = false;  // when it was inspected
 
   WriteRequest request_;
   Destination target_;

@@ -49,6 +49,7 @@ class SqlSource : public Source {
   }
 
   const SourceSpec& spec() const { return spec_; }
+  const SourceInfo& info() const { return info_; }
   const Table& table() const { return table_; }
   const Conditions& conditions() const { return *conditions_; }
   std::string label() const;

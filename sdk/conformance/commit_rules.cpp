@@ -132,6 +132,32 @@ void fences(Trial& trial) {
   fence_overlapping_writers(trial, table, 3);
 }
 
+Writer begin_ahead(const Trial& trial, const std::string& table, int64_t version) {
+  Writer writer = trial.writer(table);
+  writer.request.writes_ahead = true;
+  writer.request.checkpoint_version = version - 1;
+  writer.begin();
+  writer.write(windows(version, version));
+  return writer;
+}
+
+void writes_ahead(Trial& trial) {
+  const std::string table = trial.new_table();
+  trial.writer(table).deliver(windows(1, 1));
+  {
+    Writer second = begin_ahead(trial, table, 2);
+    Writer third = begin_ahead(trial, table, 3);
+    require_version(trial, table, 1, "while two windows are being written");
+    second.commit();
+    require_version(trial, table, 2, "after the first of two windows");
+    third.commit();
+    const auto error = error_of([&] { begin_ahead(trial, table, 5).commit(); });
+    require(error && error->error_class() == ErrorClass::fenced,
+            "a window that commits before the one it follows is not fenced");
+  }
+  require_version(trial, table, 3, "after two windows that were written at once");
+}
+
 // The checkpoint's version, which the rows must agree with. A server may still be finishing the
 // commit of a client that is dead, so it looks again if the version moves meanwhile.
 int64_t consistent_version(const Trial& trial, const std::string& table, const std::string& when) {
@@ -192,6 +218,8 @@ Rules commit_rules() {
            sink_cancel_sticks},
           {"sink.fence", "a commit fails unless the checkpoint is still the one that was read",
            FM_CAN_APPEND, fences},
+          {"sink.ahead", "windows that are written at once commit only in their order",
+           FM_CAN_APPEND | FM_CAN_WRITE_AHEAD, writes_ahead},
           {"sink.atomic", "rows and checkpoint commit together, wherever a kill falls",
            FM_CAN_APPEND, commits_atomically}};
 }

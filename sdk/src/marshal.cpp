@@ -360,7 +360,7 @@ const fm_write_request* to_c(Arena& arena, const WriteRequest& request) {
        to_c(arena, request.widened_columns), request.delete_mark.c_str(),
        flag(request.keys_may_repeat), flag(request.may_delete), flag(request.first_load),
        flag(request.ends_first_load), flag(request.isolate_bad_rows), flag(request.resets),
-       flag(request.replaces_ranges)});
+       flag(request.replaces_ranges), flag(request.writes_ahead), flag(request.was_empty)});
 }
 
 WriteRequest from_c(const fm_write_request* theirs) {
@@ -379,7 +379,9 @@ WriteRequest from_c(const fm_write_request* theirs) {
           c.ends_first_load != 0,
           c.isolate_bad_rows != 0,
           c.resets != 0,
-          c.replaces_ranges != 0};
+          c.replaces_ranges != 0,
+          c.writes_ahead != 0,
+          c.was_empty != 0};
 }
 
 const fm_user_statement* to_c(Arena& arena, const UserStatement& statement) {

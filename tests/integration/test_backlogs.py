@@ -16,11 +16,11 @@ def freeze_at_row(proxy, number):
     proxy.once(SILENCE, lambda to_server, data: not to_server and b"row %d\0" % number in data)
 
 
-def kill_at_row(project, source, number):
+def kill_at_row(project, source, number, once=lambda: True):
     with Proxy(source.server.port) as proxy:
         freeze_at_row(proxy, number)
         run = project.connect(source=source.through(proxy.port)).start("run")
-        wait_for(lambda: proxy.faults, "the load to get that far")
+        wait_for(lambda: proxy.faults and once(), "the load to get that far")
         run.kill()
         run.wait()
     project.connect(source=source)
@@ -41,7 +41,7 @@ def test_a_backlog_commits_window_by_window(project, pair, index):
 def test_a_first_load_that_is_killed_goes_on_where_it_was(project, ends, sink_kind, index):
     source, sink = ends("postgres", sink_kind)
     generate(source, 200_000, index=index)
-    kill_at_row(project.job(watermark=BY_TIME), source, 181_000)
+    kill_at_row(project.job(watermark=BY_TIME), source, 181_000, lambda: sink.count("t") == 180_000)
     assert project.run()["rows_read"] == 20_000
     assert sink.sql(COUNTS) == [(200_000, 200_000)]
     with pytest.raises(Exception, match="(?i)unique|duplicate"):

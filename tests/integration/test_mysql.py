@@ -175,6 +175,33 @@ def test_windows_hold_every_row_when_keys_do_not_grow_with_the_watermark(project
     assert sink.sql("SELECT * FROM t ORDER BY id") == sorted(rows)
 
 
+EVERY_FORM = """CREATE TABLE t (id bigint unsigned PRIMARY KEY, tiny tinyint, small smallint unsigned,
+    medium mediumint, whole int unsigned, f float, d double, exact decimal(30,10), day date,
+    at datetime(3), stamp timestamp(6) NULL, y year, bits bit(64), e enum('a','b'), v text, b blob)"""
+
+
+def test_prepared_and_plain_reads_give_the_same_rows(project, mysql_pair):
+    source, sink = mysql_pair
+    source.sql(EVERY_FORM)
+    source.sql("SET sql_mode = 'ALLOW_INVALID_DATES,ANSI_QUOTES'")
+    low = (0, -128, 0, -(2**23), 0, -0.1, 5e-324, "-1e-10", "0001-01-01", "1969-12-31 23:59:59.999")
+    high = (2**64 - 1, 127, 65535, 2**23 - 1, 2**32 - 1, 3.4e38, 1.7976931348623157e308, "1e19")
+    source.insert(
+        "t",
+        (*low, "1971-01-01 00:00:00.000001", 0, 0, "a", "", b""),
+        (*high, "9999-12-31", "9999-12-31 23:59:59.999", None, 2155, 2**64 - 1, "b", "é", b"\0"),
+        (1, *[None] * 7, "2023-02-30", "2020-00-15 01:02:03.450", *[None] * 6),
+        *((size, *[None] * 13, "x" * size, b"\xff" * size) for size in (511, 512, 513, 60_000)),
+    )
+    executed = "SHOW GLOBAL STATUS LIKE 'Com_stmt_execute'"
+    for table, most_prepared in (("prepared", 100), ("plain", 0)):
+        before = source.sql(executed)
+        with source.server.with_global("max_prepared_stmt_count", most_prepared):
+            project.job(table, source={"table": "t"}, sink={"table": table}).run(table)
+        assert (source.sql(executed) != before) == (table == "prepared")
+        assert sink.sql(f"SELECT * FROM {table} ORDER BY id") == source.sql("SELECT * FROM t")
+
+
 def test_a_warning_counts_on_a_server_that_lists_none(project, mysql_pair):
     source, sink = mysql_pair
     source.sql("CREATE TABLE t (id int PRIMARY KEY, v text)")

@@ -29,7 +29,7 @@ extern "C" {
 #endif
 
 #define FM_ABI_MAJOR 1
-#define FM_ABI_MINOR 0
+#define FM_ABI_MINOR 1
 #define FM_ENTRY_SYMBOL "floodmark_plugin_entry"
 
 /* ---- Errors and values ---- */
@@ -344,6 +344,9 @@ typedef struct fm_write_request {
   int32_t isolate_bad_rows;
   int32_t resets;
   int32_t replaces_ranges;
+  /* Since 1.1. */
+  int64_t writes_ahead;
+  int64_t was_empty;
 } fm_write_request;
 
 typedef struct fm_user_statement {
@@ -389,7 +392,8 @@ enum {
   FM_CAN_HAND_OVER = 1 << 13, /* another system takes the sink's files */
   FM_CAN_SUMMARIZE = 1 << 14,
   FM_CAN_EXECUTE = 1 << 15,
-  FM_CAN_SHARE_SNAPSHOT = 1 << 16
+  FM_CAN_SHARE_SNAPSHOT = 1 << 16,
+  FM_CAN_WRITE_AHEAD = 1 << 17 /* since 1.1 */
 };
 
 enum { FM_OPTION_TEXT = 0, FM_OPTION_INTEGER = 1, FM_OPTION_BOOLEAN = 2, FM_OPTION_LIST = 3 };
@@ -484,7 +488,8 @@ __attribute__((visibility("default"))) const fm_plugin* floodmark_plugin_entry(u
  *   inspect          Comes first, and never in a transaction. Gives the table's state and the
  *                    job's checkpoint, byte for byte, or version 0. It changes nothing for readers.
  *   begin            Starts a transaction, and creates or extends the table. Without columns only
- *                    the checkpoint changes.
+ *                    the checkpoint changes. [WRITE_AHEAD] With `writes_ahead`, other handles have
+ *                    yet to commit the versions up to the request's, so only commit may test it.
  *   remove           [REPLACE, REPLACE_RANGES] Before any write: removes the rows that pass the
  *                    filter, of those that were there before the transaction.
  *   write            The sink releases `rows`, or moves the struct to keep them past the call and

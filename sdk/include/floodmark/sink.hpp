@@ -63,6 +63,12 @@ struct WriteRequest {
   bool resets = false;
   // Later transactions will remove ranges, so a table that the job creates is worth an index.
   bool replaces_ranges = false;
+  // With FM_CAN_WRITE_AHEAD: other sessions of this run are still writing earlier windows, with
+  // other keys, to a table that has all columns. `checkpoint_version` is what they will leave, so
+  // only commit() may test it. Wait only briefly for a lock: it may be a later window's.
+  bool writes_ahead = false;
+  // The table had no rows when the run began, so it most likely has none of these keys.
+  bool was_empty = false;
 };
 
 // SQL as a user wrote it, in which `:name` stands for the value at that name's place.

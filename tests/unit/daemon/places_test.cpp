@@ -68,6 +68,21 @@ TEST_CASE("a parallel read leaves a session to other jobs, and starts with what 
   CHECK(places.find(wide)->readers == 1);
 }
 
+TEST_CASE("each parallel writer takes a session of the sink, and one stays free for other jobs") {
+  Job small = job_between("small", "shop", "warehouse");
+  small.sink.connection.max_parallel = 4;
+  Job wide = small;
+  wide.name = "wide";
+  wide.source.parallel = wide.sink.parallel = 8;
+  Places places(10);
+  places.expect(wide);
+  places.expect(small);
+  const Places::Place place = places.find(wide).value();
+  CHECK(place.writers == 3);
+  places.take(place);
+  CHECK(fill_places(places, small) == 1);
+}
+
 TEST_CASE("a job within one connection runs although it needs more sessions than the limit") {
   Job job = job_between("copy", "shop", "shop");
   job.source.connection.max_parallel = job.sink.connection.max_parallel = 1;

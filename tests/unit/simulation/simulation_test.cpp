@@ -24,6 +24,7 @@ class Schedule {
     const Setup& setup = world_.setup;
     job_.mode = setup.mode;
     job_.watermark = {.columns = {"position"}, .grace = World::kGrace};
+    job_.source.parallel = job_.sink.parallel = setup.lanes;
     if (setup.has_step)
       job_.watermark.step = setup.by_time ? Distance{Duration(50)} : Distance{.number = "5"};
   }
@@ -82,7 +83,9 @@ class Schedule {
                      .limits = {.tail_rows = world_.setup.tail_limit,
                                 .closed_tie_rows = 5,
                                 .fingerprinted_rows = 3,
-                                .least_window_rows = 4}});
+                                .least_window_rows = 4},
+                     .open_source = [this] { return open_source(world_); },
+                     .open_sink = [this] { return open_sink(world_); }});
     return sync::run(link).standing;
   }
 

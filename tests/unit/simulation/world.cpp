@@ -12,7 +12,8 @@ World::World(uint32_t seed, Without missing) : without(missing), random_(seed) {
            .sink_replaces_ranges = chance(50),
            .horizon_by_observation = chance(50),
            .has_step = chance(15),
-           .tail_limit = chance(25) ? 4 : 1000};
+           .tail_limit = chance(25) ? 4 : 1000,
+           .lanes = chance(40) ? 3 : 1};
   setup.has_key = setup.has_key || setup.mode == Mode::upsert;
   host_skew_ms_ = pick(2'000'000) - 1'000'000;
   // A backlog for the first load, in some schedules with one large tie.

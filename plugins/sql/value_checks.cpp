@@ -1,0 +1,50 @@
+#include "sql/value_checks.hpp"
+
+#include "floodmark/cell_text.hpp"
+#include "floodmark/decimal.hpp"
+
+namespace floodmark::sql {
+
+void refuse_finer_times(const Array& array, size_t rows, const Column& column, int digits,
+                        RowProblems& problems) {
+  const TypeId id = array.type.id;
+  if (digits >= 6 || (id != TypeId::time && id != TypeId::timestamp && id != TypeId::instant))
+    return;
+  const auto unit = static_cast<int64_t>(power_of_ten(6 - digits));
+  for (size_t row = 0; row < rows; ++row) {
+    const auto micros = array.get<int64_t>(row);
+    if (array.is_null(row) || is_infinite(micros) || micros % unit == 0) continue;
+    problems.push_back({row, column.name, cell_text(array, row),
+                        "is more precise than " + column.native_type,
+                        "Give the sink's column six digits for fractions of a second."});
+  }
+}
+
+void refuse_nulls(const Chunk& chunk, const Array& array, const Column& column,
+                  RowProblems& problems) {
+  if (column.nullable || array.validity == nullptr) return;
+  for (size_t row = 0; row < chunk.batch.rows; ++row) {
+    if (!array.is_null(row) || chunk.removes(row)) continue;
+    problems.push_back({row, column.name, "NULL",
+                        "is not allowed, since the sink's column is NOT NULL",
+                        "Drop that constraint, or correct the row."});
+  }
+}
+
+void refuse_nul_bytes(const Array& array, size_t rows, const Column& column,
+                      RowProblems& problems) {
+  if (!array.type.is_text() || rows == 0) return;
+  const char* first = array.bytes(0).data();
+  const std::string_view last = array.bytes(rows - 1);
+  if (std::string_view(first, last.data() + last.size()).find('\0') == std::string_view::npos)
+    return;
+  for (size_t row = 0; row < rows; ++row) {
+    if (array.is_null(row) || array.bytes(row).find('\0') == std::string_view::npos) continue;
+    problems.push_back(
+        {row, column.name, std::string(array.bytes(row)),
+         "holds a NUL byte, which the sink's text cannot",
+         "Remove it in a source.query, or set the row aside with on_bad_row = \"reject\"."});
+  }
+}
+
+}  // namespace floodmark::sql
