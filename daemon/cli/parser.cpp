@@ -39,14 +39,16 @@ std::pair<const Command*, Arguments> parse(const std::vector<Command>& commands,
   app.set_version_flag("--version", "floodmark " FLOODMARK_VERSION);
   app.require_subcommand(1);
   Names names;
+  for (const Command& command : commands) names.push_back(command.name);
+  std::vector<std::string> words = command_first(names, argc, argv);
+  const bool is_named = !words.empty() && std::ranges::count(names, words[0]) > 0;
   for (const Command& command : commands) {
-    names.push_back(command.name);
+    if (is_named && command.name != words[0]) continue;
     CLI::App* sub = app.add_subcommand(command.name, command.summary);
     sub->footer("Example:\n  floodmark " + command.example);
     for (const Parameter& parameter : command.parameters) add_parameter(*sub, parameter);
   }
-  std::vector<std::string> words = command_first(names, argc, argv);
-  if (words.empty() || (!words[0].starts_with('-') && std::ranges::count(names, words[0]) == 0)) {
+  if (words.empty() || (!words[0].starts_with('-') && !is_named)) {
     std::cerr << (words.empty() ? app.help()
                                 : "floodmark: there is no such command. " +
                                       suggest_name(names, words[0]) + "\n");

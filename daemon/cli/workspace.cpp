@@ -53,6 +53,8 @@ void quit_for_unknown_job(const std::string& name, const Names& known) {
 }
 
 Workspace::Workspace(const Arguments& arguments, Plugins plugins) : arguments_(&arguments) {
+  // It loads its libraries while this process reads the configuration and the state.
+  if (plugins == Plugins::as_remembered) spare_ = std::make_unique<supervisor::Child>("run");
   config::Diagnostics diagnostics;
   config_ = config::load(config_path(arguments), diagnostics);
   configure_log(arguments, config_.daemon);
@@ -159,6 +161,7 @@ void Workspace::perform(const std::vector<Job>& jobs, const supervisor::Order& o
   const bool only_looks = order.access == supervisor::Order::Access::looks;
   if (!only_looks) store();  // a store that cannot be used is refused before any work
   supervisor::Runner runner(loop_, config_.daemon);
+  runner.keep_spare(std::move(spare_));
   ProgressBar bar;
   asio::signal_set signals(loop_, SIGINT, SIGTERM);
   signals.async_wait([&](const ErrorCode& cancelled, int /*signal*/) {

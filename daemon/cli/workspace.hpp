@@ -52,6 +52,7 @@ class Workspace {
   asio::io_context loop_{1};
   config::Config config_;
   std::optional<state::Store> store_;
+  std::unique_ptr<supervisor::Child> spare_;
 };
 
 std::vector<TableInfo> list_tables(asio::io_context& loop, const config::Config& config,

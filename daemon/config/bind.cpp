@@ -22,9 +22,11 @@ std::optional<std::string> check_value(const Option& option, std::string& value)
   return std::nullopt;
 }
 
-// Half of a connection's sessions stay free for other jobs.
-int usual_sessions(const Connection& connection) {
-  const int sessions = std::clamp(static_cast<int>(std::thread::hardware_concurrency()) / 2, 2, 4);
+// Each session keeps a core busy here and one on the server. Half of a connection's sessions stay
+// free for other jobs.
+int usual_sessions(const Connection& connection, int least) {
+  const int cores = static_cast<int>(std::thread::hardware_concurrency());
+  const int sessions = std::clamp(cores / 2, least, 4);
   const int limit = connection.max_parallel;
   return limit > 0 ? std::clamp(limit / 2, 1, sessions) : sessions;
 }
@@ -119,10 +121,12 @@ class Binder {
 
   void choose_sessions(Job& job, const ConnectorInfo& source, const ConnectorInfo& sink) const {
     const int asked = job.source.parallel;
-    const int readers = asked > 0 ? asked : usual_sessions(job.source.connection);
-    if (can_write_in_parallel(job, source, sink)) {
+    const bool has_lanes = can_write_in_parallel(job, source, sink);
+    const int least = has_lanes ? 2 : 1;  // one window goes on while another waits for its commit
+    const int readers = asked > 0 ? asked : usual_sessions(job.source.connection, least);
+    if (has_lanes) {
       job.sink.parallel =
-          asked > 0 ? asked : std::min(readers, usual_sessions(job.sink.connection));
+          asked > 0 ? asked : std::min(readers, usual_sessions(job.sink.connection, least));
     }
     job.source.parallel = source.can(FM_CAN_SHARE_SNAPSHOT) ? readers : job.sink.parallel;
     if (job.source.parallel < asked) {

@@ -1,8 +1,5 @@
 #include "supervisor/process.hpp"
 
-#include <fcntl.h>
-#include <spawn.h>
-#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -13,7 +10,6 @@
 
 #include "floodmark/strings.hpp"
 #include "support/asio.hpp"
-#include "support/descriptor.hpp"
 #include "support/log.hpp"
 
 namespace floodmark::supervisor {
@@ -35,31 +31,6 @@ std::string name_connectors(const Job& job) {
   return (names.size() == 1 ? "the connector " : "the connectors ") + join(names, " and ");
 }
 
-pid_t spawn_worker(std::string label, const Descriptor& input, const Descriptor& output) {
-  posix_spawn_file_actions_t actions;
-  ::posix_spawn_file_actions_init(&actions);
-  ::posix_spawn_file_actions_adddup2(&actions, input.number(), STDIN_FILENO);
-  ::posix_spawn_file_actions_adddup2(&actions, output.number(), STDOUT_FILENO);
-  ::posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);  // Asio's sockets
-  posix_spawnattr_t attributes;
-  ::posix_spawnattr_init(&attributes);
-  ::posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);  // Ctrl-C is for the parent
-
-  std::string program = "floodmark";
-  std::string argument = worker::kWorkerArgument;
-  const std::array<char*, 4> argv{program.data(), argument.data(), label.data(), nullptr};
-  pid_t pid = 0;
-  // Unlike its path, this stays the running version through an upgrade.
-  const int code =
-      ::posix_spawn(&pid, "/proc/self/exe", &actions, &attributes, argv.data(), environ);
-  ::posix_spawn_file_actions_destroy(&actions);
-  ::posix_spawnattr_destroy(&attributes);
-  if (code == 0) return pid;
-  throw Error(ErrorClass::transient,
-              "cannot start a worker: " + std::generic_category().message(code),
-              "Lower daemon.max_parallel, or raise the limits on processes and memory.");
-}
-
 class WorkerProcess final : public Process, public std::enable_shared_from_this<WorkerProcess> {
  public:
   WorkerProcess(asio::io_context& loop, Patience patience, OnEvent on_event, OnEnd on_end)
@@ -69,21 +40,16 @@ class WorkerProcess final : public Process, public std::enable_shared_from_this<
         on_event_(std::move(on_event)),
         on_end_(std::move(on_end)) {}
 
-  void launch(const worker::Request& request) {
+  void launch(const worker::Request& request, std::unique_ptr<Child> spare) {
     if (request.job) {
       job_ = request.job->name;
       plugins_ = ", with " + name_connectors(*request.job);
     }
     try {
-      // A file in memory: writing it cannot block, and the worker can read it twice.
-      const Descriptor input(::memfd_create("request", MFD_CLOEXEC), "a worker's request");
-      input.write(to_line(request));
-      std::array<int, 2> ends{-1, -1};
-      const bool has_pipe = ::pipe2(ends.data(), O_CLOEXEC) == 0;
-      Descriptor ours(has_pipe ? ends[0] : -1, "a pipe to a worker");
-      const Descriptor theirs(ends[1], "a pipe to a worker");
-      pid_ = spawn_worker(job_.empty() ? request.command : job_, input, theirs);
-      pipe_.assign(ours.release());
+      auto child =
+          spare ? std::move(spare) : std::make_unique<Child>(job_.empty() ? request.command : job_);
+      pipe_.assign(child->ask(to_line(request)).release());
+      child_ = std::move(child);
     } catch (const Error& error) {
       asio::post(timer_.get_executor(), [self = shared_from_this(), failure = Failure::of(error)] {
         self->on_end_({{}, failure});
@@ -95,12 +61,12 @@ class WorkerProcess final : public Process, public std::enable_shared_from_this<
   }
 
   void stop(const Failure& why) override {
-    if (pid_ == 0 || stopped_for_) return;
+    if (!child_ || stopped_for_) return;
     stopped_for_ = why;
-    ::kill(pid_, SIGTERM);
+    child_->signal(SIGTERM);
     timer_.expires_after(kTimeToStop);
     timer_.async_wait([self = shared_from_this()](const ErrorCode& cancelled) {
-      if (!cancelled && self->pid_ != 0) ::kill(self->pid_, SIGKILL);
+      if (!cancelled && self->child_) self->child_->signal(SIGKILL);
     });
   }
 
@@ -131,7 +97,7 @@ class WorkerProcess final : public Process, public std::enable_shared_from_this<
     } else {
       timer_.expires_at(std::min(stalled, overdue));
       timer_.async_wait([self = shared_from_this()](const ErrorCode& cancelled) {
-        if (!cancelled && self->pid_ != 0 && !self->stopped_for_) self->watch();
+        if (!cancelled && self->child_ && !self->stopped_for_) self->watch();
       });
     }
   }
@@ -181,11 +147,7 @@ class WorkerProcess final : public Process, public std::enable_shared_from_this<
 
   // The pipe closes as the process ends, so this does not wait for long.
   void reap() {
-    int status = 0;
-    ::kill(pid_, SIGKILL);
-    while (::waitpid(pid_, &status, 0) < 0 && errno == EINTR) {
-    }
-    pid_ = 0;
+    const int status = std::exchange(child_, nullptr)->reap();
     timer_.cancel();
     if (stopped_for_ && (!answer_ || answer_->failure)) answer_ = {{}, stopped_for_};
     if (!answer_) answer_ = {{}, death(status)};
@@ -214,7 +176,7 @@ class WorkerProcess final : public Process, public std::enable_shared_from_this<
   std::string job_;
   std::string plugins_;
   std::string loading_;
-  pid_t pid_ = 0;
+  std::unique_ptr<Child> child_;  // until it is reaped
   Clock::time_point started_ = Clock::now();
   Clock::time_point last_sign_ = started_;
   std::array<char, 16384> block_{};
@@ -226,11 +188,13 @@ class WorkerProcess final : public Process, public std::enable_shared_from_this<
 }  // namespace
 
 std::shared_ptr<Process> Process::start(asio::io_context& loop, worker::Request request,
-                                        Patience patience, OnEvent on_event, OnEnd on_end) {
+                                        Patience patience, OnEvent on_event, OnEnd on_end,
+                                        std::unique_ptr<Child> spare) {
   request.parent = ::getpid();
+  request.shows_debug = log::shows(log::Level::debug);
   auto process =
       std::make_shared<WorkerProcess>(loop, patience, std::move(on_event), std::move(on_end));
-  process->launch(request);
+  process->launch(request, std::move(spare));
   return process;
 }
 

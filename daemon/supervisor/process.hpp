@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 
+#include "supervisor/child.hpp"
 #include "worker/protocol.hpp"
 
 namespace boost::asio {
@@ -33,9 +34,10 @@ class Process {
 
   virtual ~Process() = default;
 
-  // Logs what the worker logs, and passes its other events on.
+  // Logs what the worker logs, and passes its other events on. Uses `spare`, if given.
   static std::shared_ptr<Process> start(boost::asio::io_context& loop, worker::Request request,
-                                        Patience patience, OnEvent on_event, OnEnd on_end);
+                                        Patience patience, OnEvent on_event, OnEnd on_end,
+                                        std::unique_ptr<Child> spare = nullptr);
 
   // Asks the worker to end, and kills it if it does not. Unless it succeeds, it fails as `why`.
   virtual void stop(const Failure& why) = 0;

@@ -256,7 +256,7 @@ void Runner::attempt(RunHandle run, const schedule::Places::Place& place) {
                                                                   : kLeastLockPatience},
       {order.job.timeout, order.job.stall_timeout},
       [this, run](worker::Event event, const Json& fields) { take_event(run, event, fields); },
-      [this, run](const Answer& answer) { end_attempt(run, answer); });
+      [this, run](const Answer& answer) { end_attempt(run, answer); }, std::move(spare_));
 }
 
 void Runner::take_event(RunHandle run, worker::Event event, const Json& fields) {

@@ -53,6 +53,8 @@ class Runner {
 
   // Keeps room for the job's runs, until it is withdrawn.
   void expect(const Job& job) { places_.expect(job); }
+  // For the next attempt.
+  void keep_spare(std::unique_ptr<Child> spare) { spare_ = std::move(spare); }
   void start(Order order, RunListener listener);
   // These three leave attempts in progress alone. Takes new limits and a new plugin path.
   void configure(const config::DaemonSettings& settings);
@@ -96,6 +98,7 @@ class Runner {
   std::list<Run> runs_;
   std::list<Queue> queues_;  // the one that was served last comes last
   schedule::Places places_;
+  std::unique_ptr<Child> spare_;
   std::mt19937 random_{std::random_device()()};
   bool is_stopping_ = false;
 };

@@ -40,6 +40,13 @@ Descriptor Descriptor::temporary_file() {
   return {open_temporary_file(), std::move(what)};
 }
 
+void Descriptor::lock() const {
+  flock whole{.l_type = F_WRLCK, .l_whence = SEEK_SET};
+  while (::fcntl(number_, F_SETLKW, &whole) != 0) {
+    if (errno != EINTR) fail("lock");
+  }
+}
+
 void Descriptor::write(std::string_view bytes) const {
   while (!bytes.empty()) {
     const ssize_t written = ::write(number_, bytes.data(), bytes.size());

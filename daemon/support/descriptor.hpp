@@ -24,6 +24,8 @@ class Descriptor {
 
   int number() const { return number_; }
   int release() { return std::exchange(number_, -1); }
+  // Waits until no other process has the file locked. Closing it unlocks it.
+  void lock() const;
   void write(std::string_view bytes) const;
   // Shorter than `length` only at the end of the file.
   std::string read_at(size_t offset, size_t length) const;

@@ -56,10 +56,14 @@ void configure(Level least, Format format) {
   spdlog::set_default_logger(std::move(logger));
 }
 
+bool shows(Level level) {
+  return spdlog::default_logger_raw()->should_log(kLevels.at(static_cast<size_t>(level)).in_spdlog);
+}
+
 void write(Level level, std::string_view job, std::string_view message) {
+  if (!shows(level)) return;
   const LevelNames& names = kLevels.at(static_cast<size_t>(level));
   spdlog::logger& logger = *spdlog::default_logger_raw();
-  if (!logger.should_log(names.in_spdlog)) return;
   std::string line;
   if (logger.name() == kJsonStyle) {
     Json fields;

@@ -12,6 +12,7 @@ enum class Format { text, json };
 
 // Under journald, text lines carry a priority instead of a time.
 void configure(Level least, Format format);
+bool shows(Level level);
 void write(Level level, std::string_view job, std::string_view message);
 
 inline void debug(std::string_view job, std::string_view text) { write(Level::debug, job, text); }

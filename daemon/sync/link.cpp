@@ -71,10 +71,12 @@ Link::Link(const Context& context)
 Link::Link(const Context& context, std::future<SinkState> inspection)
     : Context(context),
       source_info(source.describe()),
-      sink_state(inspection.get()),
       axis(source_info.watermark_kind, job.watermark),
       shape(first_shape(context, source_info)) {
-  load_progress();
+  const std::string draft = notebook.recall(kDraftNote);  // while the sink is still busy
+  sink_state = inspection.get();
+  found_sink_empty = sink_state.table_exists && !sink_state.has_rows;
+  load_progress(draft);
   drop_made_calls(context, progress);
   observer.resumed(progress.nonce, standing());
   const Mode mode = job.mode.value_or(shape.mode);
@@ -103,10 +105,9 @@ Link::Link(const Context& context, std::future<SinkState> inspection)
   fit_columns();
 }
 
-void Link::load_progress() {
+void Link::load_progress(const std::string& draft) {
   if (sink_state.checkpoint.version == 0) return;
   progress = decode_progress(std::exchange(sink_state.checkpoint.state, {}));
-  const std::string draft = notebook.recall(kDraftNote);
   if (draft.size() > progress.nonce.size() && draft.starts_with(progress.nonce)) {
     draft_hash_ = hash_bytes(draft);
     try {

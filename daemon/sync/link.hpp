@@ -52,7 +52,7 @@ struct Link : Context {
   Progress progress;
   Names notices;
   Waiting waiting;
-  bool found_sink_empty = sink_state.table_exists && !sink_state.has_rows;
+  bool found_sink_empty = false;
   std::vector<std::unique_ptr<Source>> further_sessions;
   // Both fall if a server refuses a session.
   int most_lanes = open_sink ? std::min(job.sink.parallel, source_sessions(job)) : 1;
@@ -62,7 +62,7 @@ struct Link : Context {
  private:
   Link(const Context& context, std::future<SinkState> inspection);
 
-  void load_progress();
+  void load_progress(const std::string& draft);
   void check_sink_is_intact() const;
   void check_identity() const;
   void start();

@@ -21,11 +21,13 @@ class PartCutter {
   // The size of the first parts, or 0 if cutting is not worth it.
   int64_t part_rows(int sessions) const {
     if (!is_possible_) return 0;
-    const int64_t share = link_->source.estimate(rest_) / sessions;
     const int64_t least = link_->limits.least_part_rows;
+    // Statistics know little of the newest positions. Counting by key would cost a scan.
+    const bool by_position = rest_.key_columns.empty();
+    if (by_position && link_->source.count(rest_, least) < least) return 0;
+    const int64_t share = link_->source.estimate(rest_) / sessions;
     if (share >= least) return share;
-    // Statistics know little of the newest positions. Looking by key would cost a scan.
-    return rest_.key_columns.empty() ? least : 0;
+    return by_position ? least : 0;
   }
 
   // Empty if there are fewer rows left.

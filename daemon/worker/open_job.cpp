@@ -33,6 +33,10 @@ OpenJob::OpenJob(const Request& request, const Job& job, host::Registry& registr
       source_plugin_(load(registry, job.source.connection)),
       sink_plugin_(load(registry, job.sink.connection)),
       spec_(spec_for(request, job, source_plugin_->info(), sink_plugin_->info())),
+      sink_spec_{.table = job.sink.table,
+                 .job_id = job.id,
+                 .table_lock = job.sink.table_lock,
+                 .ignores_obstacles = request.command != "check"},
       notebook_(request, job.name),
       overlap_(overlap_for(source_plugin_->info(), sink_plugin_->info())),
       opening_sink_(std::async(overlap_, [this] { return open_sink(); })),
@@ -58,8 +62,7 @@ std::unique_ptr<Sink> OpenJob::open_sink() const {
   const JobSink& sink = job_->sink;
   return on_connection(sink.connection, [&] {
     return sink_plugin_->open_sink(
-        settings_for(sink_plugin_->info(), sink.connection, sink.options),
-        {sink.table, job_->id, sink.table_lock});
+        settings_for(sink_plugin_->info(), sink.connection, sink.options), sink_spec_);
   });
 }
 

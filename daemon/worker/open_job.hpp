@@ -30,6 +30,7 @@ class OpenJob {
   const host::Plugin* source_plugin_;
   const host::Plugin* sink_plugin_;
   SourceSpec spec_;
+  SinkSpec sink_spec_;
   StoredNotebook notebook_;
   std::launch overlap_;
   std::future<std::unique_ptr<Sink>> opening_sink_;

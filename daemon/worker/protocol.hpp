@@ -1,7 +1,8 @@
 #pragma once
 
-// What a worker and its parent say to each other. The request is the worker's standard input.
-// Events come back on its standard output as lines of JSON, the last a `result` or a `failure`.
+// What a worker and its parent say to each other. The request is the worker's standard input, a
+// file that the parent keeps locked until it is written. Events come back on its standard output
+// as lines of JSON, the last a `result` or a `failure`.
 
 #include "model/json.hpp"
 #include "model/state_address.hpp"
@@ -22,6 +23,7 @@ struct Request {
   bool may_write_state = false;
   Duration lock_patience{0};  // with a shared store the worker takes the job's lock itself
   int parent = 0;
+  bool shows_debug = false;
 };
 
 FLOODMARK_DECLARE_JSON(Request);

@@ -7,6 +7,13 @@
 
 namespace floodmark::worker {
 
+namespace {
+
+// Between two events that only show progress.
+constexpr std::chrono::milliseconds kPause{100};
+
+}  // namespace
+
 // What a plugin or its libraries print must not get between the events.
 Reporter::Reporter() : pipe_(::fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0), "the pipe to the parent") {
   ::dup2(STDERR_FILENO, STDOUT_FILENO);
@@ -41,6 +48,11 @@ Failure Reporter::redact(const Error& error) {
 }
 
 void Reporter::log(log::Level level, const std::string& message) {
+  const auto now = std::chrono::steady_clock::now();
+  if (level == log::Level::debug && thins_out_debug_) {
+    if (now - last_debug_event_.load() < kPause) return;
+    last_debug_event_ = now;
+  }
   send(Event::log, {{"level", level}, {"message", redact(message)}});
 }
 
@@ -61,7 +73,6 @@ void Reporter::resumed(const std::string& nonce, const Standing& standing) {
 void Reporter::expects(int64_t rows) { send(Event::expects, {{"rows", rows}}); }
 
 void Reporter::read(int64_t rows) {
-  constexpr std::chrono::milliseconds kPause{100};
   unreported_rows_ += rows;
   const auto now = std::chrono::steady_clock::now();
   if (now - last_read_event_ < kPause) return;

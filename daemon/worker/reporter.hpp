@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <mutex>
 
 #include "model/secret.hpp"
@@ -19,6 +20,8 @@ class Reporter final : public sync::Observer {
   void add_secret(const std::string& secret);
   Failure redact(const Error& error);
 
+  // The parent will drop those messages, but takes each as a sign of life.
+  void thin_out_debug() { thins_out_debug_ = true; }
   void log(log::Level level, const std::string& message);
   void loading(const std::string& plugin_file);
   void checked(const Json& outcome);
@@ -45,6 +48,8 @@ class Reporter final : public sync::Observer {
   Redactor redactor_;
   int64_t unreported_rows_ = 0;
   std::chrono::steady_clock::time_point last_read_event_;
+  bool thins_out_debug_ = false;
+  std::atomic<std::chrono::steady_clock::time_point> last_debug_event_;
 };
 
 }  // namespace floodmark::worker

@@ -18,6 +18,7 @@ namespace {
 Request read_request() {
   constexpr size_t kMostBytes = size_t{64} << 20;
   const Descriptor input(::dup(STDIN_FILENO), "the worker's request");
+  input.lock();
   ::lseek(input.number(), 0, SEEK_SET);
   return Json::parse(input.read_rest(kMostBytes)).get<Request>();
 }
@@ -51,6 +52,7 @@ int serve_request(char** argv) {
   try {
     const Request request = read_request();
     if (::getppid() != request.parent) return EXIT_FAILURE;  // it died before the line above
+    if (!request.shows_debug) reporter.thin_out_debug();
     try {
       reporter.succeed(perform(request));
     } catch (const host::NeedsRuntime& need) {

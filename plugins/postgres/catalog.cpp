@@ -1,6 +1,8 @@
 #include "postgres/catalog.hpp"
 
+#include <map>
 #include <nlohmann/json.hpp>
+#include <sstream>
 
 #include "floodmark/strings.hpp"
 #include "postgres/types.hpp"
@@ -57,34 +59,60 @@ void add_column(PostgresSession& session, sql::Table& table, const PostgresSessi
       {.time_digits = mapping.time_digits, .native_id = static_cast<int64_t>(mapping.wire)});
 }
 
-void read_columns(PostgresSession& session, const Value& oid, sql::Table& table) {
-  for (const Row& row : session.query({"SELECT attname, atttypid, atttypmod, format_type(atttypid, "
-                                       "atttypmod), attnotnull, attgenerated, attidentity"
-                                       " FROM pg_attribute WHERE attrelid = $1 AND attnum > 0 AND "
-                                       "NOT attisdropped ORDER BY attnum",
-                                       {oid}})) {
+// Returns each column's name by its number.
+std::map<int64_t, std::string> read_columns(PostgresSession& session, const Value& oid,
+                                            sql::Table& table) {
+  std::map<int64_t, std::string> names;
+  for (const Row& row : session.query(
+           {"SELECT attname, atttypid, atttypmod, format_type(atttypid, atttypmod), attnotnull,"
+            " attgenerated, attidentity, attnum FROM pg_attribute"
+            " WHERE attrelid = $1 AND attnum > 0 AND NOT attisdropped ORDER BY attnum",
+            {oid}})) {
     add_column(session, table,
                {row[0].bytes, number_in(row[1]), static_cast<int>(number_in(row[2]))},
                row[3].bytes);
     table.columns.back().nullable = row[4].bytes != "t";
     table.traits.back().generated = !row[5].bytes.empty();
     table.traits.back().insert_only = row[6].bytes == "a";
+    names.emplace(number_in(row[7]), row[0].bytes);
+  }
+  return names;
+}
+
+void read_indexes(PostgresSession& session, const Value& oid,
+                  const std::map<int64_t, std::string>& column_names, sql::Table& table) {
+  for (const Row& row :
+       session.query({"SELECT indkey, indnkeyatts, indisprimary FROM pg_index"
+                      " WHERE indrelid = $1 AND indisvalid AND indpred IS NULL"
+                      " AND pg_index_column_has_property(indexrelid, 1, 'orderable') IS NOT FALSE",
+                      {oid}})) {
+    std::istringstream numbers(row[0].bytes);
+    int64_t number = 0;
+    for (int64_t place = 0; place < number_in(row[1]) && numbers >> number; ++place) {
+      const auto column = column_names.find(number);
+      if (column == column_names.end()) continue;  // an expression
+      if (row[2].bytes == "t") table.key.push_back(column->second);
+      if (place == 0) table.indexed_columns.push_back(column->second);
+    }
   }
 }
 
-void read_indexes(PostgresSession& session, const Value& oid, sql::Table& table) {
-  for (const Row& row :
-       session.query({"SELECT a.attname, i.indisprimary, k.place FROM pg_index i"
-                      " CROSS JOIN unnest(i.indkey) WITH ORDINALITY k (attnum, place)"
-                      " JOIN pg_attribute a ON a.attrelid = i.indrelid AND a.attnum = k.attnum"
-                      " WHERE i.indrelid = $1 AND i.indisvalid AND i.indpred IS NULL AND k.place "
-                      "<= i.indnkeyatts"
-                      " AND pg_index_column_has_property(i.indexrelid, 1, 'orderable') IS NOT "
-                      "FALSE ORDER BY k.place",
-                      {oid}})) {
-    if (row[1].bytes == "t") table.key.push_back(row[0].bytes);
-    if (row[2].bytes == "1") table.indexed_columns.push_back(row[0].bytes);
-  }
+// Most runs find little, and a new session takes longer to plan a join than to run a query. So the
+// catalog is asked without joins, and first for the exact name, which has an index.
+std::vector<Row> tables_named(PostgresSession& session, const TableName& name) {
+  const auto find = [&](const std::string& same_table, const std::string& same_schema) {
+    return session.query(
+        {"SELECT (SELECT nspname FROM pg_namespace n WHERE n.oid = relnamespace), relname, oid,"
+         " relkind = 'v', reltuples::bigint FROM pg_class"
+         " WHERE relkind IN ('r', 'p', 'v', 'm', 'f') AND " +
+             same_table + " AND CASE WHEN $2 = '' THEN pg_table_is_visible(oid) ELSE (SELECT " +
+             same_schema + " FROM pg_namespace n WHERE n.oid = relnamespace) END",
+         {Value::text(name.name), Value::text(name.schema)}});
+  };
+  const auto exact = find("relname = $1::name", "nspname = $2::name");
+  return exact.empty()
+             ? find("lower(relname) = lower($1::name)", "lower(nspname) = lower($2::name)")
+             : exact;
 }
 
 bool type_exists(PostgresSession& session, const std::string& spelling) {
@@ -134,13 +162,7 @@ std::optional<sql::Table> read_table(PostgresSession& session, const TableName& 
                     " is longer than the 63 bytes that PostgreSQL keeps",
                 "Choose a shorter one with sink.table.");
   }
-  const auto found = session.query(
-      {"SELECT n.nspname, c.relname, c.oid, c.relkind = 'v', c.reltuples::bigint"
-       " FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace"
-       " WHERE c.relkind IN ('r', 'p', 'v', 'm', 'f') AND lower(c.relname) = lower($1::name)"
-       " AND CASE WHEN $2 = '' THEN pg_table_is_visible(c.oid) ELSE lower(n.nspname) = "
-       "lower($2::name) END",
-       {Value::text(name.name), Value::text(name.schema)}});
+  const auto found = tables_named(session, name);
   std::vector<TableName> candidates;
   candidates.reserve(found.size());
   for (const Row& row : found) candidates.push_back({row[0].bytes, row[1].bytes});
@@ -151,8 +173,7 @@ std::optional<sql::Table> read_table(PostgresSession& session, const TableName& 
   table.name = candidates[*picked];
   table.is_view = row[3].bytes == "t";
   table.estimated_rows = number_in(row[4]);
-  read_columns(session, row[2], table);
-  read_indexes(session, row[2], table);
+  read_indexes(session, row[2], read_columns(session, row[2], table), table);
   return table;
 }
 

@@ -20,8 +20,8 @@ constexpr const char* kHolderName =
 // Sessions without a user are the server's own, such as autovacuum. Of one that pg_stat_activity
 // does not show yet nothing is known, so it counts.
 constexpr const char* kMayWriteHere =
-    "(a.pid IS NULL OR (a.datname = current_database() AND a.usesysid IS NOT NULL"
-    " AND a.application_name IS DISTINCT FROM $1))";
+    "(a.pid IS NULL OR (a.datid = (SELECT oid FROM pg_database WHERE datname = current_database())"
+    " AND a.usesysid IS NOT NULL AND a.application_name IS DISTINCT FROM $1))";
 
 constexpr const char* kPrepared = "a prepared transaction";
 
@@ -85,19 +85,21 @@ constexpr const char* kStandbyCaveat =
 
 // True if the start times of all transactions were visible, and the horizon is set from them.
 bool use_start_times(PostgresSession& session, Horizon& horizon) {
-  const auto oldest = session.query(
-      {std::string(
-           "SELECT a.xact_start, 'process ' || a.pid || ' of ' || a.usename FROM pg_stat_activity a"
-           " WHERE a.xact_start < $2 AND a.pid <> pg_backend_pid() AND ") +
-           kMayWriteHere + " ORDER BY 1 LIMIT 1",
-       {Value::text(kReaderName), horizon.clock}});
+  // The function behind pg_stat_activity, which a new session plans in a third of the time.
+  const auto oldest =
+      session.query({std::string("SELECT a.xact_start, a.pid, pg_get_userbyid(a.usesysid)"
+                                 " FROM pg_stat_get_activity(NULL) a WHERE a.xact_start < $2 AND "
+                                 "a.pid <> pg_backend_pid() AND ") +
+                         kMayWriteHere + " ORDER BY 1 LIMIT 1",
+                     {Value::text(kReaderName), horizon.clock}});
   // Asked second, so that a transaction that is being prepared shows in one or the other.
   if (session.query_flag(
           "SELECT EXISTS (SELECT FROM pg_prepared_xacts WHERE database = current_database())"))
     return false;
   horizon.basis = HorizonBasis::known;
   horizon.value = oldest.empty() ? horizon.clock : instant_in(oldest[0][0]);
-  if (!oldest.empty()) horizon.holder = oldest[0][1].bytes;
+  if (!oldest.empty())
+    horizon.holder = "process " + oldest[0][1].bytes + " of " + oldest[0][2].bytes;
   horizon.method = "the start of the oldest open transaction";
   return true;
 }

@@ -200,9 +200,10 @@ std::vector<TableName> PostgresSession::list_tables() { return read_table_names(
 
 bool PostgresSession::can_read(const TableName& name) {
   return query_flag(
-      {"SELECT has_schema_privilege(n.oid, 'USAGE') AND has_any_column_privilege(c.oid, 'SELECT')"
-       " FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace WHERE n.nspname = $1 AND "
-       "c.relname = $2",
+      {"SELECT has_schema_privilege(relnamespace, 'USAGE') AND has_any_column_privilege(oid, "
+       "'SELECT')"
+       " FROM pg_class WHERE relname = $2"
+       " AND relnamespace = (SELECT oid FROM pg_namespace WHERE nspname = $1)",
        {Value::text(name.schema), Value::text(name.name)}});
 }
 

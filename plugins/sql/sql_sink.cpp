@@ -28,7 +28,7 @@ SinkState SqlSink::inspect() {
     table_ = session_->find_table(name_);
     if (table_) name_ = table_->name;
     if (name_.schema.empty()) name_.schema = default_schema();
-    state.obstacles = obstacles();
+    if (!spec_.ignores_obstacles) state.obstacles = obstacles();
     if (table_) {
       state.table_exists = true;
       state.columns = table_->columns;

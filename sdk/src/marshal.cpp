@@ -315,13 +315,13 @@ Increment from_c(const fm_increment* theirs) {
 }
 
 const fm_sink_spec* to_c(Arena& arena, const SinkSpec& spec) {
-  return arena.add<fm_sink_spec>(
-      {0, spec.table.c_str(), spec.job_id.c_str(), flag(spec.table_lock)});
+  return arena.add<fm_sink_spec>({0, spec.table.c_str(), spec.job_id.c_str(), flag(spec.table_lock),
+                                  flag(spec.ignores_obstacles)});
 }
 
 SinkSpec from_c(const fm_sink_spec* theirs) {
   const fm_sink_spec c = widen(theirs);
-  return {from_c(c.table), from_c(c.job_id), c.table_lock != 0};
+  return {from_c(c.table), from_c(c.job_id), c.table_lock != 0, c.ignores_obstacles != 0};
 }
 
 const fm_checkpoint* to_c(Arena& arena, const Checkpoint& checkpoint) {

@@ -301,6 +301,8 @@ typedef struct fm_sink_spec {
   const char* table;
   const char* job_id;
   int32_t table_lock;
+  /* Since 1.1. */
+  int64_t ignores_obstacles; /* so inspect need not look for them */
 } fm_sink_spec;
 
 typedef struct fm_checkpoint {

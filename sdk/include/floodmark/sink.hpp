@@ -11,6 +11,7 @@ struct SinkSpec {
   std::string table;   // as the user wrote it; see TableName
   std::string job_id;  // with the table, the checkpoint's key
   bool table_lock = false;
+  bool ignores_obstacles = false;  // so inspect() need not look for them
 };
 
 // A job's position, which the sink stores with the rows.
