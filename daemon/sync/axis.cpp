@@ -158,6 +158,18 @@ Value Axis::minus(const Value& value, const Distance& distance) {
   return from_scaled(value.kind, scaled->value - scaled->distance, scaled->scale);
 }
 
+Value Axis::stride(const Value& from, const Value& first, const Value& second) {
+  if (!is_temporal(from.kind) && from.kind != ValueKind::integer) return {};
+  Int128 sum = 0;
+  for (const auto& [value, sign] : {std::pair(&from, 1), {&first, -1}, {&second, 1}}) {
+    const auto scaled =
+        value->kind == from.kind ? to_scaled(*value, {.number = "0"}) : std::nullopt;
+    if (!scaled) return {};
+    sum += sign * scaled->value;
+  }
+  return from_scaled(from.kind, sum, 0);
+}
+
 Value Axis::next_step(const Value& value, const Distance& step) {
   const auto scaled = to_scaled(value, step);
   if (!scaled || scaled->distance <= 0) return {};

@@ -33,6 +33,9 @@ class Axis {
   std::optional<Time> to_time(const Value& value) const;
 
   static Value minus(const Value& value, const Distance& distance);
+  // `from`, moved on by the distance from `first` to `second`. Null unless all are times or all are
+  // integers, and so is the result.
+  static Value stride(const Value& from, const Value& first, const Value& second);
   // The next multiple of `step` above `value`; null if there is none.
   static Value next_step(const Value& value, const Distance& step);
 

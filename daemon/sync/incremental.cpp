@@ -99,6 +99,7 @@ Standing run_incremental(Link& link) {
   WindowMover mover(link);
   Window window;
   bool committed = false;
+  bool follows_lanes = false;
   do {
     link.source.begin_snapshot();
     window = cutter.next();
@@ -108,8 +109,9 @@ Standing run_incremental(Link& link) {
     window.mark(link.progress);
     if (window.kind == Window::Kind::settled) cutter.cut_ahead(1);
     link.source.end_snapshot();
+    if (follows_lanes) delivery.begin();
     committed = delivery.finish();
-    if (mover.has_only_new_rows_left()) move_in_lanes(link, cutter, horizon);
+    follows_lanes = mover.has_only_new_rows_left() && move_in_lanes(link, cutter, horizon);
   } while (window.kind == Window::Kind::settled);
   if (!committed) link.keep_draft();
 

@@ -128,12 +128,13 @@ class Lanes {
 
 }  // namespace
 
-void move_in_lanes(Link& link, WindowCutter& cutter, const Horizon& horizon) {
-  if (link.most_lanes < 2 || cutter.windows_ahead() == 0 || !suits_lanes(link)) return;
+bool move_in_lanes(Link& link, WindowCutter& cutter, const Horizon& horizon) {
+  if (link.most_lanes < 2 || cutter.windows_ahead() == 0 || !suits_lanes(link)) return false;
   Lanes lanes(link, cutter);
-  if (!lanes.open(horizon)) return;
+  if (!lanes.open(horizon)) return false;
   try {
     lanes.move();
+    return true;
   } catch (const RowsRefused&) {
     throw;
   } catch (const Error& error) {

@@ -16,7 +16,8 @@ class LaneFailed : public Error {
 };
 
 // Commits the settled windows that the cutter has left, if the job and its two ends allow lanes.
-// Call it outside a snapshot, and only when no row in them can have been delivered before.
-void move_in_lanes(Link& link, WindowCutter& cutter, const Horizon& horizon);
+// Call it outside a snapshot, and only when no row in them can have been delivered before. If it
+// returns true, the next window must commit: only that makes these durable.
+bool move_in_lanes(Link& link, WindowCutter& cutter, const Horizon& horizon);
 
 }  // namespace floodmark::sync

@@ -95,12 +95,37 @@ std::optional<Window> WindowCutter::cut_by_value(const Range& settled) {
       backlog_rows_ / 2 <= link_->sink_state.least_window_rows) {
     return std::nullopt;
   }
+  if (const Value guess = guess_end(settled); !guess.is_null()) return through(guess);
   const Row end = source.cut({settled}, rows);
   if (end.empty()) return std::nullopt;
-  if (source.count({Range::at(end[0])}, rows) < rows) return through(end[0]);
+  if (source.count({Range::at(end[0])}, rows) < rows) {
+    take_sample(Range::between(settled.lower, {end[0], true}));
+    return through(end[0]);
+  }
   const Value below = source.bounds(Range::between(settled.lower, {end[0], false})).highest;
   if (!below.is_null()) return through(below);
   return start_sweep({end[0], true}).value_or(through(end[0]));
+}
+
+// Only statistics that know a counted window are trusted with the next ones.
+void WindowCutter::take_sample(const Range& counted) {
+  sample_.reset();
+  if (window_rows_ <= link_->limits.least_window_rows || counted.lower.is_open()) return;
+  const int64_t estimate = link_->source.estimate({counted});
+  if (estimate > window_rows_ / 2 && estimate < window_rows_ * 3) sample_ = {counted, estimate};
+}
+
+// Counting rows makes the server walk its whole index once more. A window as wide as the sample
+// needs no count if the statistics give it about as many rows.
+Value WindowCutter::guess_end(const Range& settled) {
+  if (!sample_) return {};
+  const Value end =
+      Axis::stride(settled.lower.value, sample_->range.lower.value, sample_->range.upper.value);
+  if (end.is_null() || compare(end, settled.upper.value) >= 0) return {};
+  const Range guessed = Range::between(settled.lower, {end, true});
+  const int64_t estimate = link_->source.estimate({guessed});
+  if (std::abs(estimate - sample_->estimate) > sample_->estimate / 4) return {};
+  return link_->source.bounds(guessed).highest;
 }
 
 std::optional<Window> WindowCutter::start_sweep(const Bound& upper) {

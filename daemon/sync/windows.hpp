@@ -40,9 +40,17 @@ class WindowCutter {
   size_t windows_ahead() const { return ahead_.size(); }
 
  private:
+  // A window whose rows were counted, and what the source's statistics say of it.
+  struct Sample {
+    Range range;
+    int64_t estimate = 0;
+  };
+
   std::optional<Window> cut(const Target& target);
   std::optional<Window> cut_by_step(const Range& settled, const Distance& step);
   std::optional<Window> cut_by_value(const Range& settled);
+  void take_sample(const Range& counted);
+  Value guess_end(const Range& settled);
   std::optional<Window> start_sweep(const Bound& upper);
   Window sweep_on(Sweep sweep);
   Window through(const Value& highest) const;
@@ -57,6 +65,7 @@ class WindowCutter {
   bool is_cut_to_the_end_ = false;
   int64_t backlog_rows_ = -1;
   int64_t window_rows_ = 0;
+  std::optional<Sample> sample_;
 };
 
 // Whether each window must first remove its range from the sink.

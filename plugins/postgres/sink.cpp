@@ -197,6 +197,9 @@ void PostgresSink::before_merge(const sql::Merge& merge) {
 }
 
 void PostgresSink::before_commit() {
+  // The run's next plain commit waits for the disk, and so for all before it. A crash until then
+  // takes a window's checkpoint with its rows.
+  if (request().writes_ahead) postgres_->execute("SET LOCAL synchronous_commit = off");
   const auto& loaded = table();
   if (!request().first_load || request().key.empty() || !loaded || !loaded->key.empty()) return;
   // A merge needs the key at once. A plain load is faster if it is built after the last row.

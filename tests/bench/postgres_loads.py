@@ -10,9 +10,9 @@ CHECKSUM = "SELECT count(*), sum(hashtextextended(orders::text, 0)) FROM orders"
 KEY = "ALTER TABLE orders ADD PRIMARY KEY (id)"
 
 
-def sync_project(bench, source, sink):
+def sync_project(bench, source, sink, **source_keys):
     project = bench.project().connect(source=source, sink=sink)
-    return project.job("orders", watermark={"column": "updated_at"})
+    return project.job("orders", source=source_keys, watermark={"column": "updated_at"})
 
 
 class Loads:
@@ -45,17 +45,17 @@ class Loads:
         writer = [*psql, "-1", sink.url, *(f"--command={statement}" for statement in statements)]
         return lambda: subprocess.Popen(f"{shlex.join(reader)} | {shlex.join(writer)}", shell=True)
 
-    def floodmark_into_new_table(self):
+    def floodmark_into_new_table(self, **source_keys):
         def prepare(sink):
-            project = sync_project(self._bench, self._source, sink)
+            project = sync_project(self._bench, self._source, sink, **source_keys)
             return lambda: project.start("run")
 
         return self._load(prepare)
 
-    def floodmark_into_keyed_table(self):
+    def floodmark_into_keyed_table(self, **source_keys):
         def prepare(sink):
             sink.sql(f"{self._create}; {KEY}")
-            project = sync_project(self._bench, self._source, sink)
+            project = sync_project(self._bench, self._source, sink, **source_keys)
             return lambda: project.start("run")
 
         return self._load(prepare)

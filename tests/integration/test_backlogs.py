@@ -1,6 +1,7 @@
 """Loads that take several windows, and the limits of the tail."""
 
 import os
+import re
 import signal
 
 import pytest
@@ -46,6 +47,28 @@ def test_a_first_load_that_is_killed_goes_on_where_it_was(project, ends, sink_ki
     assert sink.sql(COUNTS) == [(200_000, 200_000)]
     with pytest.raises(Exception, match="(?i)unique|duplicate"):
         sink.insert("t", *numbered([1]))
+
+
+@pytest.mark.parametrize("column", ["at", "id"])
+@pytest.mark.parametrize("statistics", ["fresh", "none"])
+def test_windows_stay_even_where_rows_grow_dense(project, postgres_pair, column, statistics):
+    source, sink = postgres_pair
+    source.sql(
+        """CREATE TABLE t WITH (autovacuum_enabled = off) AS
+           SELECT id, timestamptz '2020-01-01Z' + id * interval '1 ms' AS at
+           FROM generate_series(1, 600000) n,
+                LATERAL (SELECT least(n, 200000) * 99 + n AS id) spread;
+           ALTER TABLE t ADD PRIMARY KEY (id); CREATE INDEX ON t (at)"""
+    )
+    if statistics == "fresh":
+        source.sql("ANALYZE t")
+    project.job(source={"parallel": 2}, watermark={"column": column})
+    log = project.command("run", "--log-level", "debug").stderr
+    sizes = [window["rows_written"] for window in project.json("history", "t")["window_list"]]
+    assert max(sizes) < 45_000
+    counted = len(re.findall(r"ORDER BY \S+ LIMIT 1 OFFSET (29|30)\d{3}$", log, re.MULTILINE))
+    assert counted < 10 if statistics == "fresh" else counted >= 19
+    assert sink.sql(COUNTS) == [(600_000, 600_000)]
 
 
 def test_a_row_that_is_edited_during_a_first_load_ends_in_its_new_version(project, postgres_pair):

@@ -6,6 +6,7 @@ import time
 import pytest
 from tables import BY_TIME, at, fill, generate
 
+from harness.postgres import PostgresServer
 from harness.processes import wait_for
 from harness.proxy import PASS, SILENCE, Proxy
 
@@ -108,6 +109,23 @@ def test_kills_and_edits_during_a_load_lose_and_double_no_row(project, ends, sin
             source.sql(f"UPDATE t SET note = 'x', at = '{at(10**6 + kill)}' WHERE id % 997 = {kill}")
     project.run()
     assert sink.sql(TOTALS) == source.sql(TOTALS)
+
+
+@pytest.mark.parametrize("moment", ["during the load", "right after it"])
+def test_a_crash_of_the_sink_loses_no_row(project, postgres_pair, moment):
+    source, _ = postgres_pair
+    generate(source, 400_000)
+    with PostgresServer(wal_writer_delay="10s", wal_buffers="64MB") as server:
+        sink = server.new_database()
+        project.defaults["retry"] = {"attempts": 50, "backoff": "50ms", "max_backoff": "500ms"}
+        run = project.connect(sink=sink).job(source=THREE, mode="append", watermark=BY_TIME).start("run")
+        wait_for(lambda: sink.has_table("t") and sink.count("t") >= 100_000)
+        if moment == "right after it":
+            run.wait()
+        sink.close()
+        server.restart()
+        assert run.wait() == 0
+        assert sink.sql(TOTALS) == source.sql(TOTALS)
 
 
 @pytest.mark.parametrize("refuser", ["floodmark", "server"])

@@ -492,6 +492,7 @@ __attribute__((visibility("default"))) const fm_plugin* floodmark_plugin_entry(u
  *   begin            Starts a transaction, and creates or extends the table. Without columns only
  *                    the checkpoint changes. [WRITE_AHEAD] With `writes_ahead`, other handles have
  *                    yet to commit the versions up to the request's, so only commit may test it.
+ *                    A crash may undo that commit, whole, until a later one without the flag.
  *   remove           [REPLACE, REPLACE_RANGES] Before any write: removes the rows that pass the
  *                    filter, of those that were there before the transaction.
  *   write            The sink releases `rows`, or moves the struct to keep them past the call and

@@ -67,6 +67,7 @@ struct WriteRequest {
   // With FM_CAN_WRITE_AHEAD: other sessions of this run are still writing earlier windows, with
   // other keys, to a table that has all columns. `checkpoint_version` is what they will leave, so
   // only commit() may test it. Wait only briefly for a lock: it may be a later window's.
+  // The commit need be durable only once a later one without this flag is.
   bool writes_ahead = false;
   // The table had no rows when the run began, so it most likely has none of these keys.
   bool was_empty = false;
