@@ -4,6 +4,7 @@ find_package(PostgreSQL REQUIRED)
 # The codec does no I/O, so the unit tests link it too.
 floodmark_library(floodmark_postgres_copy SOURCES copy_decoder.cpp copy_encoder.cpp LINK floodmark_sdk)
 target_include_directories(floodmark_postgres_copy PUBLIC ${PROJECT_SOURCE_DIR}/plugins)
+target_compile_options(floodmark_postgres_copy PRIVATE $<$<CONFIG:Release>:-O3>)
 
 # The odbc plugin maps this database's types in the same way.
 floodmark_library(floodmark_postgres_types SOURCES types.cpp LINK floodmark_sql)

@@ -30,6 +30,14 @@ Integer whole_field(std::string_view field) {
   return load<Integer>(field.data());
 }
 
+// Empty for NULL.
+std::optional<std::string_view> take_field(const char*& cursor) {
+  const auto length = load<int32_t>(cursor);
+  cursor += sizeof length;
+  if (length < 0) return std::nullopt;
+  return std::string_view(std::exchange(cursor, cursor + length), length);
+}
+
 // The digits are in base 10,000, and the first is worth ten to the `exponent`.
 Int128 sum_wide_digits(std::string_view digits, int exponent) {
   Int128 sum = 0;
@@ -80,7 +88,13 @@ std::string far_timestamp_text(int64_t micros_since_2000) {
 }  // namespace
 
 CopyDecoder::CopyDecoder(Schema columns, SpecialValues special_values)
-    : columns_(std::move(columns)), special_values_(special_values), builder_(columns_) {}
+    : columns_(std::move(columns)), special_values_(special_values), builder_(columns_) {
+  for (const Column& column : columns_) {
+    const bool varies = column.type.has_offsets() || column.type.id == TypeId::decimal;
+    usual_lengths_.push_back(varies ? 0 : std::max<size_t>(column.type.width(), 1));
+  }
+  usual_lengths_.push_back(sizeof(int32_t));  // the marks
+}
 
 // Finds the rows first, and then goes a column at a time, so that the inner loops know their type.
 size_t CopyDecoder::decode(std::string_view bytes) {
@@ -117,6 +131,12 @@ inline bool CopyDecoder::skip_row(std::string_view& rest) {
   for (size_t field = 0; field < fields; ++field) {
     if (at + sizeof length > rest.size()) return false;
     length = load<int32_t>(rest.data() + at);
+    // The processor guesses this branch, and so goes on before the length has been loaded.
+    if (const size_t usual = usual_lengths_[field]; static_cast<uint32_t>(length) == usual)
+        [[likely]] {
+      at += sizeof length + usual;
+      continue;
+    }
     if (length < -1) malformed();
     at += sizeof length + std::max(length, 0);
   }
@@ -130,29 +150,33 @@ inline bool CopyDecoder::skip_row(std::string_view& rest) {
   return true;
 }
 
-template <typename Decode>
-void CopyDecoder::each_field(size_t column, const Decode& decode_field) {
-  ArrayBuilder& builder = builder_.column(column);
+template <typename Append>
+void CopyDecoder::each_field(size_t column, const Append& append) {
   size_t row = builder_.rows();
   for (const char*& cursor : cursors_) {
-    const auto length = load<int32_t>(cursor);
-    const char* field = cursor + sizeof length;
-    if (length < 0) {
-      cursor = field;
-      builder.append_null();
+    if (const auto field = take_field(cursor)) {
+      append(*field, row);
     } else {
-      cursor = field + length;
-      decode_field(std::string_view(field, length), row);
+      builder_.column(column).append_null();
     }
     ++row;
   }
 }
 
+template <typename Decode>
+void CopyDecoder::each_fixed_field(size_t column, const Decode& decode_field) {
+  builder_.column(column).append_many(
+      cursors_.size(), [&, cursors = cursors_.data(), first_row = builder_.rows()](size_t i) {
+        const auto field = take_field(cursors[i]);
+        return field ? decode_field(*field, first_row + i) : std::nullopt;
+      });
+}
+
 void CopyDecoder::decode_column(size_t column) {
   ArrayBuilder& builder = builder_.column(column);
   const auto as_number = [&]<typename Integer>(Integer /*width*/) {
-    each_field(column, [&](std::string_view field, size_t) {
-      builder.append(whole_field<Integer>(field));
+    each_fixed_field(column, [](std::string_view field, size_t) {
+      return std::optional(whole_field<Integer>(field));
     });
   };
   switch (builder.type().id) {
@@ -169,23 +193,23 @@ void CopyDecoder::decode_column(size_t column) {
     case TypeId::float64:
     case TypeId::time: as_number(int64_t{}); break;
     case TypeId::date:
-      each_field(column, [&](std::string_view field, size_t row) {
-        decode_date(column, row, whole_field<int32_t>(field));
+      each_fixed_field(column, [&](std::string_view field, size_t row) {
+        return decode_date(column, row, whole_field<int32_t>(field));
       });
       break;
     case TypeId::timestamp:
     case TypeId::instant:
-      each_field(column, [&](std::string_view field, size_t row) {
-        decode_timestamp(column, row, whole_field<int64_t>(field));
+      each_fixed_field(column, [&](std::string_view field, size_t row) {
+        return decode_timestamp(column, row, whole_field<int64_t>(field));
       });
       break;
-    case TypeId::decimal:
+    case TypeId::decimal:  // an optional of 128 bits would stall the processor
       each_field(column, [&, scale = builder.type().scale](std::string_view field, size_t row) {
         const Int128 unscaled = decode_numeric(field, scale);
-        if (unscaled == kDecimalNaN) {
-          special(column, row, unscaled, "NaN");
-        } else {
+        if (unscaled != kDecimalNaN || special(column, row, unscaled, "NaN")) {
           builder.append(unscaled);
+        } else {
+          builder.append_null();
         }
       });
       break;
@@ -194,38 +218,32 @@ void CopyDecoder::decode_column(size_t column) {
   }
 }
 
-inline void CopyDecoder::decode_date(size_t column, size_t row, int32_t days) {
+inline std::optional<int32_t> CopyDecoder::decode_date(size_t column, size_t row, int32_t days) {
   if (days == INT32_MAX || days == INT32_MIN) {
-    special(column, row, days, days > 0 ? "infinity" : "-infinity");
-  } else if (days >= INT32_MAX - kEpochDays) {
-    malformed();
-  } else {
-    builder_.column(column).append(days + kEpochDays);
+    return special(column, row, days, days > 0 ? "infinity" : "-infinity");
   }
+  if (days >= INT32_MAX - kEpochDays) malformed();
+  return days + kEpochDays;
 }
 
-inline void CopyDecoder::decode_timestamp(size_t column, size_t row, int64_t micros) {
-  if (is_infinite(micros)) {
-    special(column, row, micros, micros > 0 ? "infinity" : "-infinity");
-  } else if (micros >= kInfinity - kEpochMicros) {  // PostgreSQL's last 30 years, from 294247
-    refuse(column, row, far_timestamp_text(micros));
-  } else {
-    builder_.column(column).append(micros + kEpochMicros);
-  }
+inline std::optional<int64_t> CopyDecoder::decode_timestamp(size_t column, size_t row,
+                                                            int64_t micros) {
+  if (is_infinite(micros))
+    return special(column, row, micros, micros > 0 ? "infinity" : "-infinity");
+  if (micros < kInfinity - kEpochMicros) return micros + kEpochMicros;
+  refuse(column, row, far_timestamp_text(micros));  // PostgreSQL's last 30 years, from 294247
+  return std::nullopt;
 }
 
 template <typename T>
-void CopyDecoder::special(size_t column, size_t row, T stand_in, const char* text) {
-  if (special_values_ == SpecialValues::pass) {
-    builder_.column(column).append(stand_in);
-  } else {
-    refuse(column, row, text);
-  }
+std::optional<T> CopyDecoder::special(size_t column, size_t row, T stand_in, const char* text) {
+  if (special_values_ == SpecialValues::pass) return stand_in;
+  refuse(column, row, text);
+  return std::nullopt;
 }
 
 void CopyDecoder::refuse(size_t column, size_t row, const std::string& text) {
   const Column& refusing = columns_[column];
-  builder_.column(column).append_null();
   chunk_.problems.push_back({row, refusing.name, text,
                              "cannot be carried as " + refusing.type.to_text(),
                              text_override_hint(refusing.name)});

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "floodmark/batch.hpp"
 
 namespace floodmark::postgres {
@@ -23,19 +25,23 @@ class CopyDecoder {
  private:
   bool skip_row(std::string_view& rest);
   void decode_column(size_t column);
+  template <typename Append>
+  void each_field(size_t column, const Append& append);
   template <typename Decode>
-  void each_field(size_t column, const Decode& decode_field);
-  void decode_date(size_t column, size_t row, int32_t days);
-  void decode_timestamp(size_t column, size_t row, int64_t micros);
+  void each_fixed_field(size_t column, const Decode& decode_field);
+  // These three give nothing for a value that they refuse.
+  std::optional<int32_t> decode_date(size_t column, size_t row, int32_t days);
+  std::optional<int64_t> decode_timestamp(size_t column, size_t row, int64_t micros);
   template <typename T>
-  void special(size_t column, size_t row, T stand_in, const char* text);
+  std::optional<T> special(size_t column, size_t row, T stand_in, const char* text);
   void refuse(size_t column, size_t row, const std::string& text);
 
   Schema columns_;
   SpecialValues special_values_;
   BatchBuilder builder_;
   Chunk chunk_;
-  std::vector<const char*> cursors_;  // the next field of each row that is being decoded
+  std::vector<const char*> cursors_;   // the next field of each row that is being decoded
+  std::vector<size_t> usual_lengths_;  // of each field
   bool header_seen_ = false;
   bool has_ended_ = false;
   bool is_first_chunk_ = true;

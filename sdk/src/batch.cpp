@@ -84,8 +84,7 @@ ArrayBuilder::ArrayBuilder(Type type) : type_(type) {
 }
 
 void ArrayBuilder::append_null() {
-  if (validity_.size() <= rows_ / 8) validity_.resize(rows_ / 4 + 1, 0xFF);
-  validity_[rows_ / 8] &= static_cast<uint8_t>(~(1U << (rows_ % 8)));
+  mark_null(rows_);
   if (type_.has_offsets()) {
     append_bytes({});
   } else if (type_.id == TypeId::boolean) {

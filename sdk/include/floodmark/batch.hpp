@@ -95,6 +95,19 @@ class ArrayBuilder {
     data_.put(value);
     ++rows_;
   }
+  // Many values of a fixed width, faster. `value_at(i)` gives each as a std::optional, in order.
+  template <typename ValueAt>
+  void append_many(size_t count, const ValueAt& value_at) {
+    using T = typename std::invoke_result_t<ValueAt, size_t>::value_type;
+    char* const first = data_.extend(count * sizeof(T));
+    for (size_t i = 0; i < count; ++i) {
+      const auto given = value_at(i);
+      if (!given) mark_null(rows_ + i);
+      const T value = given.value_or(T{});
+      std::memcpy(first + i * sizeof value, &value, sizeof value);
+    }
+    rows_ += count;
+  }
   void append_bytes(std::string_view bytes) {
     data_.append(bytes);
     offsets_.put(static_cast<int32_t>(data_.size()));
@@ -118,6 +131,11 @@ class ArrayBuilder {
   Array finish();
 
  private:
+  void mark_null(size_t row) {
+    if (validity_.size() <= row / 8) validity_.resize(row / 4 + 1, 0xFF);
+    validity_[row / 8] &= static_cast<uint8_t>(~(1U << (row % 8)));
+  }
+
   Type type_;
   size_t rows_ = 0;
   std::vector<uint8_t> validity_;  // reaches only as far as the last NULL
