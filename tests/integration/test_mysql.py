@@ -175,9 +175,10 @@ def test_windows_hold_every_row_when_keys_do_not_grow_with_the_watermark(project
     assert sink.sql("SELECT * FROM t ORDER BY id") == sorted(rows)
 
 
-EVERY_FORM = """CREATE TABLE t (id bigint unsigned PRIMARY KEY, tiny tinyint, small smallint unsigned,
-    medium mediumint, whole int unsigned, f float, d double, exact decimal(30,10), day date,
-    at datetime(3), stamp timestamp(6) NULL, y year, bits bit(64), e enum('a','b'), v text, b blob)"""
+EVERY_FORM = """CREATE TABLE t (id bigint unsigned PRIMARY KEY, tiny tinyint,
+    small smallint unsigned, medium mediumint, whole int unsigned, f float, d double,
+    exact decimal(30,10), day date, at datetime(3), stamp timestamp(6) NULL, y year, bits bit(64),
+    e enum('a','b'), v text, b blob)"""
 
 
 def test_prepared_and_plain_reads_give_the_same_rows(project, mysql_pair):

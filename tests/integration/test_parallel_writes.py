@@ -106,7 +106,9 @@ def test_kills_and_edits_during_a_load_lose_and_double_no_row(project, ends, sin
         run.kill()
         run.wait()
         if mode == "upsert":
-            source.sql(f"UPDATE t SET note = 'x', at = '{at(10**6 + kill)}' WHERE id % 997 = {kill}")
+            source.sql(
+                f"UPDATE t SET note = 'x', at = '{at(10**6 + kill)}' WHERE id % 997 = {kill}"
+            )
     project.run()
     assert sink.sql(TOTALS) == source.sql(TOTALS)
 
@@ -118,7 +120,8 @@ def test_a_crash_of_the_sink_loses_no_row(project, postgres_pair, moment):
     with PostgresServer(wal_writer_delay="10s", wal_buffers="64MB") as server:
         sink = server.new_database()
         project.defaults["retry"] = {"attempts": 50, "backoff": "50ms", "max_backoff": "500ms"}
-        run = project.connect(sink=sink).job(source=THREE, mode="append", watermark=BY_TIME).start("run")
+        project.connect(sink=sink).job(source=THREE, mode="append", watermark=BY_TIME)
+        run = project.start("run")
         wait_for(lambda: sink.has_table("t") and sink.count("t") >= 100_000)
         if moment == "right after it":
             run.wait()
