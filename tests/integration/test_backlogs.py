@@ -1,7 +1,6 @@
 """Loads that take several windows, and the limits of the tail."""
 
 import os
-import re
 import signal
 
 import pytest
@@ -66,8 +65,8 @@ def test_windows_stay_even_where_rows_grow_dense(project, postgres_pair, column,
     log = project.command("run", "--log-level", "debug").stderr
     sizes = [window["rows_written"] for window in project.json("history", "t")["window_list"]]
     assert max(sizes) < 45_000
-    counted = len(re.findall(r"ORDER BY \S+ LIMIT 1 OFFSET (29|30)\d{3}$", log, re.MULTILINE))
-    assert counted < 10 if statistics == "fresh" else counted >= 19
+    counted = log.count(f"LIMIT 1 OFFSET {sizes[0] - 1}\n")
+    assert counted < 10 if statistics == "fresh" else counted >= len(sizes) - 1
     assert sink.sql(COUNTS) == [(600_000, 600_000)]
 
 
