@@ -59,6 +59,10 @@ std::string PostgresDialect::bytewise(const std::string& expression) const {
   return "CAST(" + expression + " AS text) COLLATE \"C\"";
 }
 
+std::string PostgresDialect::rewritten_table_query() const {
+  return postgres::kRewrittenTableQuery;
+}
+
 void PostgresDialect::set_up(Role role, const Settings& settings) {
   OdbcDialect::set_up(role, settings);
   if (role == Role::reader) connection().prefer_repeatable_reads();

@@ -15,6 +15,7 @@ class PostgresDialect final : public OdbcDialect {
   sql::Statement comparison(const Column& column, std::string_view operation,
                             const Value& value) const override;
   std::string bytewise(const std::string& expression) const override;
+  std::string rewritten_table_query() const override;
 
   void set_up(Role role, const Settings& settings) override;
   std::string default_schema() const override;

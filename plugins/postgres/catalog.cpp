@@ -177,6 +177,14 @@ std::optional<sql::Table> read_table(PostgresSession& session, const TableName& 
   return table;
 }
 
+bool can_lock(PostgresSession& session, const TableName& name) {
+  return session.query_flag(
+      {"SELECT relkind IN ('r', 'p') AND has_schema_privilege(relnamespace, 'USAGE')"
+       " AND has_table_privilege(oid, 'SELECT') FROM pg_class WHERE relname = $2"
+       " AND relnamespace = (SELECT oid FROM pg_namespace WHERE nspname = $1)",
+       {Value::text(name.schema), Value::text(name.name)}});
+}
+
 std::vector<TableName> read_table_names(PostgresSession& session) {
   std::vector<TableName> names;
   for (const Row& row :

@@ -7,6 +7,8 @@
 namespace floodmark::postgres {
 
 std::optional<sql::Table> read_table(PostgresSession& session, const TableName& name);
+// Whether it is a true table, all of which the session may read.
+bool can_lock(PostgresSession& session, const TableName& name);
 std::vector<TableName> read_table_names(PostgresSession& session);
 sql::Table read_query_columns(PostgresSession& session, const std::string& query);
 

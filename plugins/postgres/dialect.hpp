@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "postgres/types.hpp"
 #include "sql/dialect.hpp"
 
 namespace floodmark::postgres {
@@ -23,6 +24,7 @@ class PostgresDialect final : public sql::Dialect {
   std::string greatest(const Names& expressions) const override;
   std::string slice(const Schema& key, uint32_t count) const override;
   sql::Statement bucket(const Column& column, const Row& edges) const override;
+  std::string rewritten_table_query() const override { return kRewrittenTableQuery; }
   std::string index_creation(const TableName& table, const std::string& column) const override {
     return "CREATE INDEX ON " + quote_table(table) + " (" + quote(column) + ")";
   }

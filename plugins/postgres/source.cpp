@@ -53,7 +53,9 @@ void PostgresSource::require_select_grant() {
 }
 
 void PostgresSource::refine(SourceInfo& info, Schema& /*watermark*/) {
-  require_select_grant();
+  const bool is_lockable = spec().query.empty() && can_lock(*postgres_, table().name);
+  if (!is_lockable) require_select_grant();
+  can_lock_all_ = is_lockable && spec().where.empty();
   read_as_text_.clear();
   for (size_t i = 0; i < info.columns.size(); ++i) {
     const bool binary = static_cast<Wire>(table().traits[i].native_id) == Wire::binary;
@@ -68,6 +70,17 @@ std::string PostgresSource::output(size_t index) const {
   // Without a new name, ORDER BY would take the text for the column.
   return SqlSource::output(index) +
          (read_as_text_[index] ? "::text AS floodmark_text_" + std::to_string(index) : "");
+}
+
+// LOCK takes no snapshot, so the one that follows is newer than any rewrite of the table.
+void PostgresSource::begin_snapshot() {
+  if (!can_lock_all_) {
+    SqlSource::begin_snapshot();
+    return;
+  }
+  postgres_->begin_reading();
+  postgres_->execute("LOCK TABLE " + postgres_->dialect().quote_table(table().name) +
+                     " IN ACCESS SHARE MODE");
 }
 
 Horizon PostgresSource::horizon(const HorizonRequest& request) {
@@ -133,13 +146,32 @@ std::string PostgresSource::share_snapshot() {
 // An ALTER TABLE may be waiting for the sharing session, which in turn waits for this one. The
 // server cannot see that circle, so this session gives up.
 void PostgresSource::join_snapshot(const std::string& name) {
-  begin_snapshot();
+  postgres_->begin_reading();
   postgres_->execute("SET TRANSACTION SNAPSHOT " + postgres_->dialect().literal(name) +
                      "; SET LOCAL lock_timeout = '1s'; SELECT" + from() +
                      " LIMIT 0; SET LOCAL lock_timeout TO DEFAULT");
 }
 
+// Binary values do not say what type they have, and no lock is held between two snapshots.
+void PostgresSource::refuse_altered_types(const ReadRequest& request) {
+  const auto fields = postgres_->result_fields(
+      "SELECT " + postgres_->dialect().quote_all(request.columns) + from() + " LIMIT 0");
+  for (const auto& field : fields) {
+    const size_t index = column_index(table().columns, field.name, label());
+    const Column& column = table().columns[index];
+    const sql::ColumnTraits& traits = table().traits[index];
+    const auto present = map_type(field.type_oid, field.modifier);
+    const bool is_same = present ? present->type == column.type &&
+                                       present->time_digits == traits.time_digits &&
+                                       present->wire == static_cast<Wire>(traits.native_id)
+                                 : column.type.id == TypeId::text &&
+                                       (read_as_text_[index] || !column.native_detail.empty());
+    if (!is_same) throw sql::altered_type(column.name);
+  }
+}
+
 void PostgresSource::start_read(const ReadRequest& request) {
+  refuse_altered_types(request);
   decoder_.emplace(delivered(request.columns), spec().sink_connector == kConnectorName
                                                    ? SpecialValues::pass
                                                    : SpecialValues::refuse);

@@ -11,6 +11,7 @@ class PostgresSource final : public sql::SqlSource {
   PostgresSource(const std::shared_ptr<PostgresSession>& session, SourceSpec spec)
       : SqlSource(session, std::move(spec)), postgres_(session.get()) {}
 
+  void begin_snapshot() override;
   Horizon horizon(const HorizonRequest& request) override;
   int64_t estimate(const Filter& filter) override;
   std::vector<Fingerprint> fingerprint(const ReadRequest& request) override;
@@ -27,8 +28,10 @@ class PostgresSource final : public sql::SqlSource {
 
  private:
   void require_select_grant();
+  void refuse_altered_types(const ReadRequest& request);
 
   PostgresSession* postgres_;
+  bool can_lock_all_ = false;       // LOCK TABLE is allowed, and covers all that a read uses
   std::vector<bool> read_as_text_;  // for each column
   std::optional<CopyDecoder> decoder_;
   Buffer received_;  // the start of a row that is not all here yet

@@ -8,6 +8,13 @@ namespace floodmark::postgres {
 
 inline constexpr const char* kConnectorName = "postgres";
 
+// For Dialect::rewritten_table_query(). The function sees a table's present file, and the catalog
+// the one of the snapshot.
+inline constexpr const char* kRewrittenTableQuery =
+    "SELECT 1 FROM pg_locks WHERE pid = pg_backend_pid() AND relation >= 16384"
+    " AND pg_relation_filenode(relation) IS DISTINCT FROM"
+    " (SELECT nullif(relfilenode, 0) FROM pg_class WHERE oid = relation)";
+
 // How a column's values travel; kept in ColumnTraits::native_id.
 enum class Wire : int64_t {
   binary = 0,  // its binary form is that of its floodmark type

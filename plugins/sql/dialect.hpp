@@ -71,6 +71,10 @@ class Dialect {
   // Ends a query that has no ORDER BY.
   virtual std::string at_most(int64_t rows) const { return page(0, rows); }
 
+  // Where a table that is written anew looks empty to older snapshots: a query that has a row if
+  // this has happened to one that the transaction has locked.
+  virtual std::string rewritten_table_query() const { return {}; }
+
   virtual Savepoint savepoint() const;
   // False where CREATE or ALTER commits the open transaction.
   virtual bool has_transactional_ddl() const { return true; }

@@ -26,6 +26,12 @@ std::string index_name(const std::string& table, const std::string& column) {
 
 }  // namespace
 
+Error altered_type(const std::string& column) {
+  return {ErrorClass::transient,
+          "the type of column " + enclose(column) + " was altered during the run",
+          "The next attempt goes by the new type."};
+}
+
 SqlSource::SqlSource(std::shared_ptr<Session> session, SourceSpec spec)
     : session_(std::move(session)), spec_(std::move(spec)) {}
 
@@ -109,6 +115,21 @@ std::string SqlSource::from() const {
 Statement SqlSource::from_where(const Filter& filter) const {
   return from() + where(all_of({spec_.where.empty() ? "" : parenthesized(spec_.where),
                                 conditions_->of(filter)}));
+}
+
+void SqlSource::begin_snapshot() {
+  constexpr int kMostTries = 5;
+  const std::string rewritten = session_->dialect().rewritten_table_query();
+  for (int tries = 0; tries < kMostTries; ++tries) {
+    session_->begin_reading();
+    if (rewritten.empty()) return;
+    // Locks every table behind the source, so that none is rewritten from here on.
+    session_->query("SELECT 1" + from_where({}) + session_->dialect().at_most(0));
+    if (session_->query(rewritten).empty()) return;
+    session_->rollback();
+  }
+  throw Error(ErrorClass::transient, label() + " is rewritten each time that a read of it begins",
+              "Run the job when the table is not being altered or refilled.");
 }
 
 Extent SqlSource::bounds(const Range& range) {

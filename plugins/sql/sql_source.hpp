@@ -5,13 +5,16 @@
 
 namespace floodmark::sql {
 
+// For a column that no longer has the type that describe() found.
+Error altered_type(const std::string& column);
+
 // All that a SQL source does with plain queries. A connector adds bulk reading and the horizon.
 class SqlSource : public Source {
  public:
   SqlSource(std::shared_ptr<Session> session, SourceSpec spec);
 
   SourceInfo describe() override;
-  void begin_snapshot() override { session_->begin_reading(); }
+  void begin_snapshot() override;
   void end_snapshot() override { session_->rollback(); }
   Extent bounds(const Range& range) override;
   int64_t count(const Filter& filter, int64_t at_most) override;
