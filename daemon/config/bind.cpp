@@ -124,6 +124,7 @@ class Binder {
     const bool has_lanes = can_write_in_parallel(job, source, sink);
     const int least = has_lanes ? 2 : 1;  // one window goes on while another waits for its commit
     const int readers = asked > 0 ? asked : usual_sessions(job.source.connection, least);
+    job.sink.writes_ahead = has_lanes;
     if (has_lanes) {
       job.sink.parallel =
           asked > 0 ? asked : std::min(readers, usual_sessions(job.sink.connection, least));

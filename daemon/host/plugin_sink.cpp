@@ -60,4 +60,10 @@ void PluginSink::execute(const UserStatement& statement) {
   call_.required(api_.execute, "execute", handle_, abi::to_c(arena, statement));
 }
 
+bool PluginSink::takes_packed() {
+  int32_t out = 0;
+  call_.optional(api_.takes_packed, handle_, &out);
+  return out != 0;
+}
+
 }  // namespace floodmark::host

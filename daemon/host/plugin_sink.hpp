@@ -18,6 +18,7 @@ class PluginSink final : public Sink {
   void remove(const Filter& filter) override;
   std::unique_ptr<Source> read_back(const SourceSpec& spec) override;
   void execute(const UserStatement& statement) override;
+  bool takes_packed() override;
   void cancel() noexcept override;
 
  private:

@@ -11,7 +11,7 @@ PluginSource::PluginSource(const fm_plugin& plugin, fm_source* handle)
 
 PluginSource::~PluginSource() {
   if (read_) cancel();
-  read_.reset();
+  prefetch_.reset();
   if (api_.close != nullptr) api_.close(handle_);
 }
 
@@ -31,29 +31,34 @@ SourceInfo PluginSource::describe() {
 void PluginSource::start_read(const ReadRequest& request) {
   Arena arena;
   call_.required(api_.start_read, "start_read", handle_, to_c(arena, request));
-  read_.emplace([this, columns = select_columns(columns_, request.columns, "the source"),
-                 has_marks = !request.marks.empty()] { return read_chunk(columns, has_marks); });
+  read_ = {select_columns(columns_, request.columns, "the source"), !request.marks.empty(),
+           request.may_pack};
+  // Packed rows take so little work that a thread would only add to it.
+  if (!request.may_pack) prefetch_.emplace([this, read = *read_] { return read_chunk(read); });
 }
 
-std::optional<Chunk> PluginSource::read_chunk(const Schema& columns, bool has_marks) {
+std::optional<Chunk> PluginSource::read_chunk(const Read& read) {
   const fm_chunk* out = nullptr;
   call_.required(api_.next, "next", handle_, &out);
   if (out == nullptr) return std::nullopt;
-  Chunk chunk = call_.accept([&] { return from_c(out, columns); });
+  if (!read.may_pack && abi::widen(out).is_packed != 0) call_.blame("it packed its rows unasked");
+  Chunk chunk = call_.accept([&] { return from_c(out, read.columns); });
   call_.check_problems(chunk.problems, chunk.batch.rows);
   if (std::ranges::any_of(chunk.operations, [](auto code) { return code > Operation::update; })) {
     call_.blame("a row has an unknown operation");
   }
-  if (has_marks && chunk.marks.size() != chunk.batch.rows) {
+  if (read.has_marks && chunk.marks.size() != chunk.batch.rows) {
     call_.blame("it did not mark its rows as asked");
   }
   return chunk;
 }
 
 std::optional<Chunk> PluginSource::next() {
-  std::optional<Chunk> chunk = read_ ? read_->next() : std::nullopt;
-  if (!chunk) read_.reset();
-  return chunk;
+  if (!read_) return std::nullopt;
+  if (auto chunk = prefetch_ ? prefetch_->next() : read_chunk(*read_)) return chunk;
+  prefetch_.reset();
+  read_.reset();
+  return std::nullopt;
 }
 
 void PluginSource::begin_snapshot() { call_.optional(api_.begin_snapshot, handle_); }

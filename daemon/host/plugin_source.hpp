@@ -35,13 +35,20 @@ class PluginSource final : public Source {
   void cancel() noexcept override;
 
  private:
-  std::optional<Chunk> read_chunk(const Schema& columns, bool has_marks);
+  struct Read {
+    Schema columns;
+    bool has_marks = false;
+    bool may_pack = false;
+  };
+
+  std::optional<Chunk> read_chunk(const Read& read);
 
   Caller call_;
   fm_source_api api_;
   fm_source* handle_;
   Schema columns_;
-  std::optional<Prefetch> read_;
+  std::optional<Read> read_;
+  std::optional<Prefetch> prefetch_;
 };
 
 }  // namespace floodmark::host

@@ -41,7 +41,8 @@ struct JobSink {
   OptionSettings options;
   std::string table;
   bool table_lock = false;
-  int parallel = 1;  // windows that it may write at once; it follows from source.parallel
+  bool writes_ahead = false;  // it and the job allow lanes
+  int parallel = 1;           // windows that it may write at once; it follows from source.parallel
 };
 
 // A stretch of a watermark column: a time or a number, whichever the column counts in.

@@ -39,7 +39,7 @@ FLOODMARK_DEFINE_JSON(OptionSetting, name, values)
 FLOODMARK_DEFINE_JSON(Connection, name, connector, plugin_file, url, password, max_parallel,
                       options, base_directory)
 FLOODMARK_DEFINE_JSON(JobSource, connection, options, table, query, columns, where, parallel)
-FLOODMARK_DEFINE_JSON(JobSink, connection, options, table, table_lock, parallel)
+FLOODMARK_DEFINE_JSON(JobSink, connection, options, table, table_lock, writes_ahead, parallel)
 FLOODMARK_DEFINE_JSON(Distance, time, number)
 FLOODMARK_DEFINE_JSON(Watermark, columns, start, start_query, timezone, lookback, step, grace)
 FLOODMARK_DEFINE_JSON(ColumnOverride, column, left_out, name, type)

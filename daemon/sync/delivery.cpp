@@ -19,6 +19,16 @@ bool merges(const Shape& shape) {
 // An append job keeps each version of a row, so its table has no key.
 bool has_key(const Shape& shape) { return shape.mode != Mode::append && !shape.key.empty(); }
 
+// Whether the job neither changes a row nor needs to look into one.
+bool passes_rows_on(const Link& link) {
+  const Shape& shape = link.shape;
+  const bool key_may_be_null = has_key(shape) && shape.key.size() != link.source_info.key.size();
+  return shape.read.size() == shape.carried && shape.written.size() == shape.carried &&
+         std::ranges::equal(shape.read, shape.written, {}, &Column::type, &Column::type) &&
+         !shape.deleted_flag && !shape.keys_may_repeat && !key_may_be_null &&
+         !link.isolate_bad_rows && link.progress.rejected.empty();
+}
+
 void add_null_keys(const Shape& shape, Chunk& shaped) {
   if (!has_key(shape)) return;
   for (const size_t index : shape.key) {
@@ -107,8 +117,21 @@ void Delivery::refuse(const Chunk& read, const RowProblems& problems) {
   }
 }
 
+bool Delivery::takes_packed() {
+  if (link_->source_connector.name != link_->sink_connector.name || !passes_rows_on(*link_))
+    return false;
+  begin();
+  return sink_->takes_packed();
+}
+
 void Delivery::write(const Chunk& chunk) {
   if (chunk.batch.rows == 0) return;
+  if (chunk.is_packed) {
+    if (!tell_sink([&] { return sink_->write(chunk); }).empty())
+      throw RowsRefused(Error(ErrorClass::bad_data, "a row cannot be copied"));
+    counts_.rows_written += static_cast<int64_t>(chunk.batch.rows);
+    return;
+  }
   bad_rows_.supersede(chunk);
   Chunk shaped = link_->shape.apply(chunk);
   add_null_keys(link_->shape, shaped);

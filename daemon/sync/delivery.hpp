@@ -43,6 +43,8 @@ class Delivery {
   void begin();
   // Comes before any write.
   void remove(const Filter& filter);
+  // Whether the rows may be read with ReadRequest::may_pack. It may begin the transaction.
+  bool takes_packed();
   // Rows as read.
   void write(const Chunk& chunk);
   // Deletes or marks rows by their keys, in the written types. Needs Intent::may_erase.

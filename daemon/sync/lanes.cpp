@@ -29,7 +29,8 @@ struct Flight {
   Lane lane;
   Window window;
   Delivery delivery;
-  std::future<void> copied;  // last, since it uses the others
+  std::future<void> copied;      // waits for a thread that uses the others
+  std::promise<void> has_begun;  // last, so that the thread does not wait for it for ever
 };
 
 class Lanes {
@@ -45,8 +46,7 @@ class Lanes {
     }
   }
 
-  // False if there is no work or no session for a second lane.
-  bool open(const Horizon& horizon) {
+  void open(const Horizon& horizon) {
     cut_ahead(link_->most_lanes);
     try {
       while (lanes_.size() < cutter_->windows_ahead()) add_lane(horizon);
@@ -55,20 +55,27 @@ class Lanes {
                            std::to_string(link_->most_lanes) + " sessions: " + error.what());
       link_->most_lanes = static_cast<int>(lanes_.size());
     }
-    return lanes_.size() > 1;
   }
 
   void move() {
-    for (const Lane& lane : lanes_) start(lane);
+    for (const Lane& lane : lanes_) {
+      Flight& flight = board(lane, std::ssize(flights_));
+      if (flights_.size() == 1) may_pack_ = flight.delivery.takes_packed();
+      start_reading(flight);
+      start_writing(flight);
+    }
     while (!flights_.empty()) {
       Flight& oldest = flights_.front();
       const Lane lane = oldest.lane;
       oldest.copied.get();
       if (lane.source == &link_->source) cut_ahead(lanes_.size());
+      // The source starts on its next window while the sink is finishing this one.
+      const bool goes_on = cutter_->windows_ahead() > 0;
+      if (goes_on) start_reading(board(lane, std::ssize(flights_) - 1));
       oldest.window.mark(link_->progress);
       oldest.delivery.finish();
       flights_.pop_front();
-      if (cutter_->windows_ahead() > 0) start(lane);
+      if (goes_on) start_writing(flights_.back());
     }
   }
 
@@ -90,22 +97,34 @@ class Lanes {
     lanes_.push_back({&source, &sink});
   }
 
-  void start(const Lane& lane) {
+  Flight& board(const Lane& lane, int64_t commits_before) {
     Window window = cutter_->next();
     const Value& before =
         flights_.empty() ? link_->progress.watermark : flights_.back().window.watermark;
     Intent intent{.completes_load = false,
                   .span = std::pair(before, window.watermark),
-                  .ahead = Intent::Ahead{lane.sink, std::ssize(flights_)}};
-    Flight& flight = flights_.emplace_back(*link_, lane, std::move(window), std::move(intent));
-    flight.delivery.begin();
-    flight.copied = std::async(link_->overlap, [this, &flight] { copy(flight); });
+                  .ahead = Intent::Ahead{lane.sink, commits_before}};
+    return flights_.emplace_back(*link_, lane, std::move(window), std::move(intent));
   }
 
-  void copy(Flight& flight) {
+  void start_reading(Flight& flight) {
+    flight.copied = std::async(
+        link_->overlap,
+        [this, &flight, begun = flight.has_begun.get_future()]() mutable { copy(flight, begun); });
+  }
+
+  static void start_writing(Flight& flight) {
+    flight.delivery.begin();
+    flight.has_begun.set_value();
+  }
+
+  void copy(Flight& flight, std::future<void>& begun) {
     Source& source = *flight.lane.source;
+    ReadRequest request = link_->request_for(flight.window.filter.value());
+    request.may_pack = may_pack_;
     source.begin_snapshot();
-    source.start_read(link_->request_for(flight.window.filter.value()));
+    source.start_read(request);
+    begun.get();
     while (const auto chunk = source.next()) {
       count(*chunk, flight.delivery.counts());
       flight.delivery.write(*chunk);
@@ -122,6 +141,7 @@ class Lanes {
   WindowCutter* cutter_;
   std::vector<std::unique_ptr<Sink>> sinks_;
   std::vector<Lane> lanes_;
+  bool may_pack_ = false;
   std::mutex observer_mutex_;
   std::list<Flight> flights_;  // in the order of their commits
 };
@@ -129,9 +149,9 @@ class Lanes {
 }  // namespace
 
 bool move_in_lanes(Link& link, WindowCutter& cutter, const Horizon& horizon) {
-  if (link.most_lanes < 2 || cutter.windows_ahead() == 0 || !suits_lanes(link)) return false;
+  if (link.most_lanes == 0 || cutter.windows_ahead() == 0 || !suits_lanes(link)) return false;
   Lanes lanes(link, cutter);
-  if (!lanes.open(horizon)) return false;
+  lanes.open(horizon);
   try {
     lanes.move();
     return true;

@@ -55,7 +55,8 @@ struct Link : Context {
   bool found_sink_empty = false;
   std::vector<std::unique_ptr<Source>> further_sessions;
   // Both fall if a server refuses a session.
-  int most_lanes = open_sink ? std::min(job.sink.parallel, source_sessions(job)) : 1;
+  int most_lanes =
+      open_sink && job.sink.writes_ahead ? std::min(job.sink.parallel, source_sessions(job)) : 0;
   int most_sessions =
       open_source && source_connector.can(FM_CAN_SHARE_SNAPSHOT) ? source_sessions(job) : 1;
 

@@ -55,6 +55,7 @@ Chunk Sieve::sift(Chunk chunk, Counts& counts) {
 void Sieve::pour(const Filter& filter, Delivery& delivery) {
   ReadRequest request = link_->request_for(filter);
   request.marks = marks_;
+  request.may_pack = marks_.empty() && !drops_every_row_ && delivery.takes_packed();
   Counts& counts = delivery.counts();
   read_in_parallel(*link_, request, counts,
                    [&](Chunk chunk) { delivery.write(sift(std::move(chunk), counts)); });

@@ -2,7 +2,8 @@ pkg_check_modules(pqxx REQUIRED IMPORTED_TARGET libpqxx)
 find_package(PostgreSQL REQUIRED)
 
 # The codec does no I/O, so the unit tests link it too.
-floodmark_library(floodmark_postgres_copy SOURCES copy_decoder.cpp copy_encoder.cpp LINK floodmark_sdk)
+floodmark_library(floodmark_postgres_copy
+  SOURCES copy_decoder.cpp copy_encoder.cpp copy_packer.cpp LINK floodmark_sdk)
 target_include_directories(floodmark_postgres_copy PUBLIC ${PROJECT_SOURCE_DIR}/plugins)
 target_compile_options(floodmark_postgres_copy PRIVATE $<$<CONFIG:Release>:-O3>)
 

@@ -6,23 +6,9 @@
 
 #include "floodmark/cell_text.hpp"
 #include "floodmark/decimal.hpp"
-#include "floodmark/error.hpp"
-#include "postgres/copy_format.hpp"
 
 namespace floodmark::postgres {
 namespace {
-
-[[noreturn]] void malformed() {
-  throw Error(ErrorClass::transient, "the server's COPY data does not have the expected form",
-              "The table may have been altered during the run.");
-}
-
-template <typename Integer>
-Integer load(const char* at) {
-  Integer value = 0;
-  std::memcpy(&value, at, sizeof value);
-  return swap_order(value);
-}
 
 template <typename Integer>
 Integer whole_field(std::string_view field) {
@@ -88,66 +74,21 @@ std::string far_timestamp_text(int64_t micros_since_2000) {
 }  // namespace
 
 CopyDecoder::CopyDecoder(Schema columns, SpecialValues special_values)
-    : columns_(std::move(columns)), special_values_(special_values), builder_(columns_) {
-  for (const Column& column : columns_) {
-    const bool varies = column.type.has_offsets() || column.type.id == TypeId::decimal;
-    usual_lengths_.push_back(varies ? 0 : std::max<size_t>(column.type.width(), 1));
-  }
-  usual_lengths_.push_back(sizeof(int32_t));  // the marks
-}
+    : columns_(std::move(columns)),
+      special_values_(special_values),
+      rows_(columns_),
+      builder_(columns_) {}
 
 // Finds the rows first, and then goes a column at a time, so that the inner loops know their type.
 size_t CopyDecoder::decode(std::string_view bytes) {
-  std::string_view rest = bytes;
-  if (!header_seen_) {
-    if (rest.size() < kCopyHeader.size()) return 0;
-    if (!rest.starts_with(kCopyHeader)) malformed();
-    rest.remove_prefix(kCopyHeader.size());
-    header_seen_ = true;
-  }
   cursors_.clear();
-  while (!has_ended_ && skip_row(rest)) {
-  }
-  if (has_ended_ && !rest.empty()) malformed();
+  const size_t taken = rows_.find(bytes, [this](const CopyRows::Found& row) {
+    if (row.has_marks) chunk_.marks.push_back(static_cast<uint8_t>(row.bytes.back()));
+    cursors_.push_back(row.bytes.data() + sizeof(uint16_t));
+  });
   for (size_t column = 0; column < columns_.size(); ++column) decode_column(column);
-  const size_t taken = bytes.size() - rest.size();
   for (size_t row = 0; row < cursors_.size(); ++row) builder_.end_row(row == 0 ? taken : 0);
   return taken;
-}
-
-// False if the row is not all there yet. Otherwise its lengths can be trusted from here on.
-inline bool CopyDecoder::skip_row(std::string_view& rest) {
-  size_t at = sizeof(uint16_t);
-  if (rest.size() < at) return false;
-  const size_t fields = load<uint16_t>(rest.data());
-  if (fields == UINT16_MAX) {
-    rest.remove_prefix(at);
-    has_ended_ = true;
-    return false;
-  }
-  const bool has_marks = fields == columns_.size() + 1;
-  if (fields != columns_.size() && !has_marks) malformed();
-  int32_t length = 0;
-  for (size_t field = 0; field < fields; ++field) {
-    if (at + sizeof length > rest.size()) return false;
-    length = load<int32_t>(rest.data() + at);
-    // The processor guesses this branch, and so goes on before the length has been loaded.
-    if (const size_t usual = usual_lengths_[field]; static_cast<uint32_t>(length) == usual)
-        [[likely]] {
-      at += sizeof length + usual;
-      continue;
-    }
-    if (length < -1) malformed();
-    at += sizeof length + std::max(length, 0);
-  }
-  if (at > rest.size()) return false;
-  if (has_marks) {
-    if (length != sizeof(int32_t)) malformed();
-    chunk_.marks.push_back(static_cast<uint8_t>(rest[at - 1]));
-  }
-  cursors_.push_back(rest.data() + sizeof(uint16_t));
-  rest.remove_prefix(at);
-  return true;
 }
 
 template <typename Append>

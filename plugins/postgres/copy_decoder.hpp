@@ -3,13 +3,14 @@
 #include <optional>
 
 #include "floodmark/batch.hpp"
+#include "postgres/copy_rows.hpp"
 
 namespace floodmark::postgres {
 
 // Whether infinite dates and times, and NaN in a decimal, are passed on or reported as problems.
 enum class SpecialValues { refuse, pass };
 
-// Turns the output of a binary COPY into chunks. A field after the columns holds the row's marks.
+// Turns the output of a binary COPY into chunks.
 class CopyDecoder {
  public:
   CopyDecoder(Schema columns, SpecialValues special_values);
@@ -17,13 +18,12 @@ class CopyDecoder {
   // Decodes the whole rows at the start of the stream's next bytes, and says how many bytes those
   // took. Throws if they are malformed.
   size_t decode(std::string_view bytes);
-  bool has_ended() const { return has_ended_; }
+  bool has_ended() const { return rows_.has_ended(); }
   // The first chunk is small, so that the sink starts soon.
   bool is_full() const { return builder_.is_full() || (is_first_chunk_ && builder_.rows() >= 500); }
   Chunk finish();
 
  private:
-  bool skip_row(std::string_view& rest);
   void decode_column(size_t column);
   template <typename Append>
   void each_field(size_t column, const Append& append);
@@ -38,12 +38,10 @@ class CopyDecoder {
 
   Schema columns_;
   SpecialValues special_values_;
+  CopyRows rows_;
   BatchBuilder builder_;
   Chunk chunk_;
-  std::vector<const char*> cursors_;   // the next field of each row that is being decoded
-  std::vector<size_t> usual_lengths_;  // of each field
-  bool header_seen_ = false;
-  bool has_ended_ = false;
+  std::vector<const char*> cursors_;  // the next field of each row that is being decoded
   bool is_first_chunk_ = true;
 };
 

@@ -8,6 +8,7 @@
 #include "postgres/catalog.hpp"
 #include "postgres/copy_encoder.hpp"
 #include "postgres/copy_format.hpp"
+#include "postgres/copy_packer.hpp"
 #include "postgres/source.hpp"
 #include "postgres/types.hpp"
 #include "sql/value_checks.hpp"
@@ -140,14 +141,9 @@ Array PostgresSink::fit(const Array& array, size_t rows, const Column& column,
   return fitted;
 }
 
-void PostgresSink::start_copy(const sql::Destination& destination) {
-  Copy form = Copy::binary;
-  is_jsonb_.clear();
-  for (const sql::ColumnTraits& traits : destination.traits) {
-    const auto wire = static_cast<Wire>(traits.native_id);
-    if (wire == Wire::text_only) form = Copy::text;
-    is_jsonb_.push_back(wire == Wire::jsonb);
-  }
+void PostgresSink::copy_as(Copy form, const sql::Destination& destination) {
+  if (copy_ == form) return;
+  finish_load();
   const bool freeze =
       created_now_ && destination.table == quoted_name() && !request().isolate_bad_rows;
   postgres_->start_copy("COPY " + destination.table + " (" +
@@ -159,18 +155,39 @@ void PostgresSink::start_copy(const sql::Destination& destination) {
 }
 
 void PostgresSink::load(const sql::Destination& destination, const Batch& batch) {
-  if (copy_ == Copy::none) start_copy(destination);
+  Copy form = Copy::binary;
+  std::vector<bool> is_jsonb;
+  for (const sql::ColumnTraits& traits : destination.traits) {
+    const auto wire = static_cast<Wire>(traits.native_id);
+    if (wire == Wire::text_only) form = Copy::text;
+    is_jsonb.push_back(wire == Wire::jsonb);
+  }
+  copy_as(form, destination);
   constexpr size_t kRowsInCache = 400;
   for (size_t first = 0; first < batch.rows; first += kRowsInCache) {
     const Batch rows = batch.slice(first, std::min(kRowsInCache, batch.rows - first));
     encoded_.truncate(0);
     if (copy_ == Copy::binary) {
-      encode_binary(rows, is_jsonb_, encoded_);
+      encode_binary(rows, is_jsonb, encoded_);
     } else {
       encode_text(rows, encoded_);
     }
     postgres_->send_copy_data(encoded_.view());
   }
+}
+
+// The binary forms of other types may hold ids that differ between databases, or may not exist.
+bool PostgresSink::takes_packed_values(const Column& given, const Column& column,
+                                       const sql::ColumnTraits& traits) const {
+  const bool is_portable =
+      static_cast<Wire>(traits.native_id) != Wire::text_only || column.type.id == TypeId::number;
+  return is_portable && given.connector == kConnectorName &&
+         given.native_type == column.native_type && given.native_detail == column.native_detail;
+}
+
+void PostgresSink::load_packed(const sql::Destination& destination, const Batch& batch) {
+  copy_as(Copy::binary, destination);
+  postgres_->send_copy_data(packed_bytes(batch));
 }
 
 void PostgresSink::finish_load() {

@@ -27,6 +27,9 @@ class PostgresSink final : public sql::SqlSink {
   Array fit(const Array& array, size_t rows, const Column& column,
             RowProblems& problems) const override;
   void load(const sql::Destination& destination, const Batch& batch) override;
+  bool takes_packed_values(const Column& given, const Column& column,
+                           const sql::ColumnTraits& traits) const override;
+  void load_packed(const sql::Destination& destination, const Batch& batch) override;
   void finish_load() override;
   bool refuses_known_keys() const override { return true; }
   void before_merge(const sql::Merge& merge) override;
@@ -36,7 +39,7 @@ class PostgresSink final : public sql::SqlSink {
   enum class Copy { none, binary, text };
 
   void provide_types();
-  void start_copy(const sql::Destination& destination);
+  void copy_as(Copy form, const sql::Destination& destination);
   void add_primary_key();
 
   Settings settings_;
@@ -45,7 +48,6 @@ class PostgresSink final : public sql::SqlSink {
   Names unknown_types_;
   bool created_now_ = false;  // in this transaction
   Copy copy_ = Copy::none;
-  std::vector<bool> is_jsonb_;
   Buffer encoded_;
 };
 

@@ -5,6 +5,7 @@
 #include "floodmark/decimal.hpp"
 #include "floodmark/strings.hpp"
 #include "postgres/catalog.hpp"
+#include "postgres/copy_packer.hpp"
 #include "postgres/horizon.hpp"
 #include "postgres/types.hpp"
 
@@ -23,6 +24,10 @@ std::string hashable(const std::string& value, TypeId type) {
     default:
       return Type{type}.is_text() && type != TypeId::uuid ? value + "::text COLLATE \"C\"" : value;
   }
+}
+
+[[noreturn]] void ended_early() {
+  throw Error(ErrorClass::transient, "the server's COPY data ended early");
 }
 
 void drop_front(Buffer& buffer, size_t bytes) {
@@ -172,23 +177,36 @@ void PostgresSource::refuse_altered_types(const ReadRequest& request) {
 
 void PostgresSource::start_read(const ReadRequest& request) {
   refuse_altered_types(request);
-  decoder_.emplace(delivered(request.columns), spec().sink_connector == kConnectorName
-                                                   ? SpecialValues::pass
-                                                   : SpecialValues::refuse);
+  if (request.may_pack) {
+    rows_to_pack_.emplace(delivered(request.columns));
+  } else {
+    decoder_.emplace(delivered(request.columns), spec().sink_connector == kConnectorName
+                                                     ? SpecialValues::pass
+                                                     : SpecialValues::refuse);
+  }
   postgres_->start_copy("COPY (" + select(request).text + ") TO STDOUT (FORMAT binary)");
 }
 
+std::optional<Chunk> PostgresSource::next_packed() {
+  while (rows_to_pack_) {
+    const bool has_more = postgres_->receive_copy_data(received_);
+    if (has_more && received_.size() < kPackedBytes) continue;
+    Chunk chunk = pack_rows(*rows_to_pack_, received_);
+    if (!has_more && !std::exchange(rows_to_pack_, std::nullopt)->has_ended()) ended_early();
+    if (chunk.batch.rows > 0) return chunk;
+  }
+  return std::nullopt;
+}
+
 std::optional<Chunk> PostgresSource::next() {
-  if (!decoder_) return std::nullopt;
+  if (!decoder_) return next_packed();
   for (bool has_more = true; has_more;) {
     if (decoder_->is_full()) return decoder_->finish();
     has_more = postgres_->receive_copy_data(received_);
     if (const size_t taken = decoder_->decode(received_.view()); taken > 0)
       drop_front(received_, taken);
   }
-  if (!decoder_->has_ended()) {
-    throw Error(ErrorClass::transient, "the server's COPY data ended early");
-  }
+  if (!decoder_->has_ended()) ended_early();
   Chunk last = decoder_->finish();
   decoder_.reset();
   if (last.batch.rows == 0) return std::nullopt;

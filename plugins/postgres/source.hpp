@@ -27,13 +27,15 @@ class PostgresSource final : public sql::SqlSource {
   std::string row_checksum(const Names& columns) const override;
 
  private:
+  std::optional<Chunk> next_packed();
   void require_select_grant();
   void refuse_altered_types(const ReadRequest& request);
 
   PostgresSession* postgres_;
-  bool can_lock_all_ = false;       // LOCK TABLE is allowed, and covers all that a read uses
-  std::vector<bool> read_as_text_;  // for each column
-  std::optional<CopyDecoder> decoder_;
+  bool can_lock_all_ = false;           // LOCK TABLE is allowed, and covers all that a read uses
+  std::vector<bool> read_as_text_;      // for each column
+  std::optional<CopyDecoder> decoder_;  // a read has this or the next
+  std::optional<CopyRows> rows_to_pack_;
   Buffer received_;  // the start of a row that is not all here yet
 };
 

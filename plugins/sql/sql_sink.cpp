@@ -168,7 +168,19 @@ Chunk SqlSink::fit_chunk(const Chunk& chunk, RowProblems& problems) const {
   return fitted;
 }
 
+bool SqlSink::takes_packed() {
+  if (written_.size() != request_.columns.size() || (merge_ && merge_->has_order())) return false;
+  return std::ranges::all_of(written_, [&](size_t i) {
+    return takes_packed_values(request_.columns[i], target_.columns[i], target_.traits[i]);
+  });
+}
+
 RowProblems SqlSink::write(const Chunk& chunk) {
+  if (chunk.is_packed) {
+    staged_rows_ += static_cast<int64_t>(chunk.batch.rows);
+    load_packed(merge_ ? merge_->stage() : target_, chunk.batch);
+    return {};
+  }
   RowProblems problems;
   const Chunk fitted = fit_chunk(chunk, problems);
   if (request_.isolate_bad_rows && !session_->dialect().savepoint().set.empty()) {

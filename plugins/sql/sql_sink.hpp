@@ -18,6 +18,7 @@ class SqlSink : public Sink {
   void commit(const Checkpoint& checkpoint) override;
   void abort() override;
   void execute(const UserStatement& statement) override;
+  bool takes_packed() override;
   void cancel() noexcept override { session_->cancel(); }
 
  protected:
@@ -41,6 +42,12 @@ class SqlSink : public Sink {
                     RowProblems& problems) const;
   // Loads may stream: no other statement comes before finish_load().
   virtual void load(const Destination& destination, const Batch& batch) = 0;
+  // For a connector that packs rows: whether `column` can take those values of `given`, and how.
+  virtual bool takes_packed_values(const Column& /*given*/, const Column& /*column*/,
+                                   const ColumnTraits& /*traits*/) const {
+    return false;
+  }
+  virtual void load_packed(const Destination& /*destination*/, const Batch& /*batch*/) {}
   virtual void finish_load() {}
   // Whether load() fails as bad_data on a key that the table has, rather than skip the row.
   virtual bool refuses_known_keys() const { return false; }

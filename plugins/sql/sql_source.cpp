@@ -220,7 +220,8 @@ Statement SqlSource::marks(const std::vector<Range>& ranges) const {
 Statement SqlSource::select(const ReadRequest& request) const {
   Names outputs;
   for (const std::string& name : request.columns) {
-    outputs.push_back(output(column_index(table_.columns, name, label())));
+    const size_t index = column_index(table_.columns, name, label());
+    outputs.push_back(request.may_pack ? SqlSource::output(index) : output(index));
   }
   Statement query = "SELECT " + join(outputs) + marks(request.marks) + from_where(request.filter);
   if (!request.ordered) return query;

@@ -37,7 +37,8 @@ class SqlSource : public Source {
   // The aggregate function that adds those up without overflowing.
   virtual std::string checksum_total() const { return "sum"; }
 
-  // The read's columns, then one integer of marks if it asks for any.
+  // The read's columns, then one integer of marks if it asks for any. Those to be packed are as the
+  // table has them.
   Statement select(const ReadRequest& request) const;
   // " FROM the table or query".
   std::string from() const;

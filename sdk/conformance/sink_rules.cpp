@@ -115,6 +115,24 @@ void reads_back(Trial& trial) {
   require_rows(read_rows(*source, {{"id"}}), {{"1"}, {"2"}}, "what is read back");
 }
 
+void takes_packed_rows(Trial& trial) {
+  const Rows rows = plain_rows(1, 3) + Rows{{"4", std::nullopt, std::string(70'000, 'x')}};
+  const std::string original = trial.new_table();
+  trial.writer(original).deliver(rows);
+  const Reading reading = trial.read({.table = original});
+  const std::string table = trial.new_table();
+  Writer writer = trial.writer(table);
+  writer.request.columns = reading.info.columns;
+  writer.begin();
+  if (!writer.sink().takes_packed()) throw NotApplicable("the sink takes no packed rows");
+  ReadRequest request = reading.all();
+  request.may_pack = true;
+  for (const Chunk& chunk : read_chunks(*reading.source, request)) writer.sink().write(chunk);
+  reading.source->end_snapshot();
+  writer.commit();
+  trial.require_stored(table, rows, "after a commit of packed rows");
+}
+
 void sink_frees_its_rows(Trial& trial) {
   const Rows rows = plain_rows(1, 200, std::string(1000, 'x'));
   const std::string table = trial.new_table();
@@ -151,6 +169,8 @@ Rules sink_rules() {
        replaces_a_range},
       {"sink.columns", "a column can be added", FM_CAN_APPEND, adds_a_column},
       {"sink.read-back", "committed rows can be read back", FM_CAN_READ_BACK, reads_back},
+      {"sink.packed", "rows that the connector's own source packs are kept",
+       FM_CAN_APPEND | FM_CAN_READ_RANGES, takes_packed_rows},
       {"sink.memory", "every batch is released", FM_CAN_APPEND, sink_frees_its_rows}};
 }
 

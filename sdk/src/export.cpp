@@ -228,6 +228,10 @@ constexpr fm_sink_api kSinkApi = {
         [](fm_sink* self, const fm_user_statement* statement) {
           return guarded([&] { self->sink->execute(from_c(statement)); });
         },
+    .takes_packed =
+        [](fm_sink* self, int32_t* out) {
+          return guarded([&] { *out = self->sink->takes_packed() ? 1 : 0; });
+        },
 };
 
 const fm_error* discover_tables(const fm_settings* settings, const fm_table_info* const** out,

@@ -127,12 +127,16 @@ const fm_chunk* to_c(Arena& arena, const Chunk& chunk) {
   const auto* operations = reinterpret_cast<const uint8_t*>(chunk.operations.data());
   return arena.add<fm_chunk>({0, rows, chunk.marks.empty() ? nullptr : chunk.marks.data(),
                               chunk.operations.empty() ? nullptr : operations,
-                              to_c(arena, chunk.problems)});
+                              to_c(arena, chunk.problems), flag(chunk.is_packed)});
 }
 
 Chunk from_c(const fm_chunk* theirs, const Schema& schema) {
   const fm_chunk c = widen(theirs);
-  Chunk chunk{.batch = import_batch(c.rows, schema), .problems = from_c(c.problems)};
+  static const Schema kPacked = {{"row", {TypeId::binary}}};
+  const bool is_packed = c.is_packed != 0;
+  Chunk chunk{.batch = import_batch(c.rows, is_packed ? kPacked : schema),
+              .problems = from_c(c.problems),
+              .is_packed = is_packed};
   if (c.marks != nullptr) chunk.marks.assign(c.marks, c.marks + chunk.batch.rows);
   for (size_t row = 0; c.operations != nullptr && row < chunk.batch.rows; ++row) {
     chunk.operations.push_back(static_cast<Operation>(c.operations[row]));
@@ -252,13 +256,13 @@ Horizon from_c(const fm_horizon* theirs) {
 const fm_read_request* to_c(Arena& arena, const ReadRequest& request) {
   return arena.add<fm_read_request>({0, to_c(arena, request.columns), to_c(arena, request.filter),
                                      list_to_c(arena, request.marks), request.marks.size(),
-                                     flag(request.ordered)});
+                                     flag(request.ordered), flag(request.may_pack)});
 }
 
 ReadRequest from_c(const fm_read_request* theirs) {
   const fm_read_request c = widen(theirs);
   return {names_from_c(c.columns), from_c(c.filter), list_from_c(c.marks, c.mark_count),
-          c.ordered != 0};
+          c.ordered != 0, c.may_pack != 0};
 }
 
 const fm_bucket_request* to_c(Arena& arena, const BucketRequest& request) {

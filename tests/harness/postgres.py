@@ -81,9 +81,9 @@ class PostgresServer:
     def url(self, database, user="postgres", port=None):
         return f"postgresql://{user}@127.0.0.1:{port or self.port}/{database}"
 
-    def new_database(self):
+    def new_database(self, options=""):
         name = f"db{next(self._numbers)}"
-        self._administer(f"CREATE DATABASE {name}")
+        self._administer(f"CREATE DATABASE {name} {options}")
         return PostgresDatabase(self, name)
 
     def drop(self, database):

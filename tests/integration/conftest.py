@@ -65,8 +65,8 @@ def mysql_server():
 def databases_on(server):
     made = []
 
-    def new():
-        made.append(server.new_database())
+    def new(*options):
+        made.append(server.new_database(*options))
         return made[-1]
 
     yield new

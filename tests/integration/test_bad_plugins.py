@@ -35,6 +35,7 @@ def run_beside(project, sqlite_pair):
         ("lacks_a_column", "does not match its schema: it has 1 columns instead of 2"),
         ("has_a_short_column", 'column "id" has the wrong length'),
         ("lacks_a_buffer", 'column "note" has offsets but no data'),
+        ("packs_unasked", "it packed its rows unasked"),
     ],
 )
 def test_a_faulty_plugin_fails_only_its_own_job(sdk, project, run_beside, fault, cause):

@@ -21,7 +21,9 @@ def check(project, connection, quirks):
 )
 def test_a_database_connector_conforms(project, request, kind, quirks):
     database = request.getfixturevalue(f"new_{kind}")()
-    assert check(project, database, quirks) >= CORE | WINDOWS | {"sink.upsert", "sink.ranges"}
+    passed = check(project, database, quirks)
+    assert passed >= CORE | WINDOWS | {"sink.upsert", "sink.ranges"}
+    assert ("sink.packed" in passed) == (kind == "postgres")
 
 
 @pytest.mark.parametrize(

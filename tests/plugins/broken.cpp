@@ -56,6 +56,7 @@ const fm_error* next(fm_source* source, const fm_chunk** out) {
   if (fault() == "lacks_a_column") --rows->n_children;
   if (fault() == "has_a_short_column") --rows->children[0]->length;
   if (fault() == "lacks_a_buffer") rows->children[1]->buffers[2] = nullptr;
+  if (fault() == "packs_unasked") const_cast<fm_chunk*>(*out)->is_packed = 1;
   return nullptr;
 }
 

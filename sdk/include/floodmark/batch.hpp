@@ -189,6 +189,8 @@ struct Chunk {
   std::vector<uint8_t> marks;         // see ReadRequest::marks
   std::vector<Operation> operations;  // empty if every row is a write
   RowProblems problems;               // in row order
+  // The batch has one binary column, with each row in a form that only its connector can read.
+  bool is_packed = false;
 
   bool removes(size_t row) const {
     return !operations.empty() && operations[row] == Operation::remove;

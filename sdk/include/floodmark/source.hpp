@@ -68,6 +68,8 @@ struct ReadRequest {
   // At most 7. Bit i of a row's entry in Chunk::marks says whether it lies in marks[i].
   std::vector<Range> marks;
   bool ordered = false;  // by ascending position, NULL first
+  // The rows go unread to a sink of this connector that takes_packed(). See Chunk::is_packed.
+  bool may_pack = false;
 };
 
 struct Extent {

@@ -6,6 +6,7 @@
 #include "postgres/copy_decoder.hpp"
 #include "postgres/copy_encoder.hpp"
 #include "postgres/copy_format.hpp"
+#include "postgres/copy_packer.hpp"
 
 namespace floodmark::postgres {
 namespace {
@@ -56,6 +57,23 @@ std::optional<Batch> decoded(const std::string& stream, size_t step) {
   return decoder.has_ended() ? std::optional(decoder.finish().batch) : std::nullopt;
 }
 
+// The stream that a sink sends on, of one that arrives `step` bytes at a time.
+std::optional<std::string> passed_on(std::string_view stream, size_t step) {
+  CopyRows rows(copy_columns());
+  Buffer received;
+  std::string sent(kCopyHeader);
+  try {
+    for (size_t at = 0; at < stream.size(); at += step) {
+      received.append(stream.substr(at, step));
+      const Chunk chunk = pack_rows(rows, received);
+      if (chunk.batch.rows > 0) sent += packed_bytes(chunk.batch);
+    }
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+  return rows.has_ended() ? std::optional(sent.append(kCopyTrailer)) : std::nullopt;
+}
+
 std::string cells_of(const std::optional<Batch>& batch) {
   if (!batch) return "refused";
   std::string cells;
@@ -73,6 +91,7 @@ TEST_CASE("COPY data gives the same rows wherever the network cuts it") {
   const std::string stream = stream_of(example_rows());
   for (size_t step = 1; step <= stream.size(); ++step) {
     REQUIRE(cells_of(decoded(stream, step)) == cells_of(example_rows()));
+    REQUIRE(passed_on(stream, step) == stream);
   }
 }
 
@@ -97,6 +116,7 @@ TEST_CASE("any bytes are COPY data whose rows can be written again, or are refus
     CAPTURE(to_hex(stream));
     const auto rows = decoded(stream, stream.size());
     REQUIRE(cells_of(decoded(stream, 1 + round % 64)) == cells_of(rows));
+    REQUIRE(passed_on(stream, 1 + round % 64).value_or(stream) == stream);
     if (!rows) continue;
     REQUIRE(cells_of(decoded(stream_of(*rows), SIZE_MAX / 2)) == cells_of(rows));
     ++accepted;

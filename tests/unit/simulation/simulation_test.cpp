@@ -24,7 +24,8 @@ class Schedule {
     const Setup& setup = world_.setup;
     job_.mode = setup.mode;
     job_.watermark = {.columns = {"position"}, .grace = World::kGrace};
-    job_.source.parallel = job_.sink.parallel = setup.lanes;
+    job_.source.parallel = job_.sink.parallel = std::max(setup.lanes, 1);
+    job_.sink.writes_ahead = setup.lanes > 0;
     if (setup.has_step)
       job_.watermark.step = setup.by_time ? Distance{Duration(50)} : Distance{.number = "5"};
   }

@@ -13,7 +13,7 @@ World::World(uint32_t seed, Without missing) : without(missing), random_(seed) {
            .horizon_by_observation = chance(50),
            .has_step = chance(15),
            .tail_limit = chance(25) ? 4 : 1000,
-           .lanes = chance(40) ? 3 : 1};
+           .lanes = static_cast<int>(chance(50) ? 1 + pick(3) : 0)};
   setup.has_key = setup.has_key || setup.mode == Mode::upsert;
   host_skew_ms_ = pick(2'000'000) - 1'000'000;
   // A backlog for the first load, in some schedules with one large tie.

@@ -34,7 +34,7 @@ struct Setup {
   bool horizon_by_observation = false;
   bool has_step = false;
   int64_t tail_limit = 0;
-  int lanes = 1;
+  int lanes = 0;
 };
 
 // Safeguards that can be taken out, to show that the simulation notices.

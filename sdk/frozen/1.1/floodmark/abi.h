@@ -136,6 +136,8 @@ typedef struct fm_chunk {
   const uint8_t* marks;      /* one for each row, if the read asked for marks */
   const uint8_t* operations; /* one FM_ROW_* for each row, or NULL for all FM_ROW_WRITE */
   fm_row_problems problems;
+  /* Since 1.1. */
+  int64_t is_packed; /* the only child is binary, and has each row in the plugin's own form */
 } fm_chunk;
 
 /* ---- Connections ---- */
@@ -216,6 +218,8 @@ typedef struct fm_read_request {
   const fm_range* const* marks;
   size_t mark_count;
   int32_t ordered;
+  /* Since 1.1. */
+  int64_t may_pack;
 } fm_read_request;
 
 typedef struct fm_fingerprint {
@@ -373,6 +377,8 @@ typedef struct fm_sink_api {
   const fm_error* (*remove)(fm_sink*, const fm_filter*);
   const fm_error* (*read_back)(fm_sink*, const fm_source_spec*, fm_source** out);
   const fm_error* (*execute)(fm_sink*, const fm_user_statement*);
+  /* Since 1.1. */
+  const fm_error* (*takes_packed)(fm_sink*, int32_t* out);
 } fm_sink_api;
 
 /* ---- The plugin ---- */
@@ -460,7 +466,8 @@ __attribute__((visibility("default"))) const fm_plugin* floodmark_plugin_entry(u
  *   end_snapshot     cut, fingerprint and summarize, which come only there.
  *   start_read       Starts a read of the named columns, in that order, of the rows that pass the
  *                    filter. Bit i of a row's mark says whether it lies in marks[i]. If `ordered`,
- *                    positions ascend, with NULL first.
+ *                    positions ascend, with NULL first. With `may_pack`, the chunks go unread to a
+ *                    sink of the same plugin, and may be packed.
  *   next             Gives a chunk, or NULL after the last. The host moves `rows` out and releases
  *                    it later, from any thread. A value that cannot be delivered exactly is NULL
  *                    there and is named in `problems`. The host reads to the end or closes.
@@ -495,6 +502,10 @@ __attribute__((visibility("default"))) const fm_plugin* floodmark_plugin_entry(u
  *                    A crash may undo that commit, whole, until a later one without the flag.
  *   remove           [REPLACE, REPLACE_RANGES] Before any write: removes the rows that pass the
  *                    filter, of those that were there before the transaction.
+ *   takes_packed     In a transaction: whether its table can take the request's columns, exactly,
+ *                    as this plugin's own source packs them. If so, write may get such chunks, in
+ *                    later transactions and on other handles of the run too. For a bad row in one,
+ *                    it or commit fails with FM_ERROR_BAD_DATA, and the rows come again unpacked.
  *   write            The sink releases `rows`, or moves the struct to keep them past the call and
  *                    releases them later. Rows that it cannot hold exactly are left out and named
  *                    in `skipped`. It never rounds or cuts a value.
