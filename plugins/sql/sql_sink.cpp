@@ -254,6 +254,21 @@ void SqlSink::apply() {
   for (const std::string& statement : merge_->statements()) session_->execute(statement);
 }
 
+// Values were fitted to the types found earlier. Only from its first row on does a transaction keep
+// an ALTER TABLE out, so the types are compared after the rows.
+void SqlSink::refuse_altered_types() {
+  const Schema present = session_->find_table(name_).value_or(Table{}).columns;
+  for (const Column& column : target_.columns) {
+    const auto now = std::ranges::find(present, column.name, &Column::name);
+    if (now != present.end() && now->type == column.type && now->native_type == column.native_type)
+      continue;
+    throw Error(ErrorClass::transient,
+                "column " + enclose(column.name) + " of table " + name_.text() +
+                    " was altered during the run",
+                "The next attempt goes by its new type.");
+  }
+}
+
 void SqlSink::index_watermark() {
   if (!table_ || request_.watermark.size() != 1) return;
   const std::string& column = request_.watermark[0];
@@ -266,6 +281,7 @@ void SqlSink::commit(const Checkpoint& checkpoint) {
   finish_load();
   if (request_.writes_ahead) checkpoints().fence(spec_.job_id, request_.checkpoint_version);
   apply();
+  if (!request_.columns.empty()) refuse_altered_types();
   before_commit();
   if (request_.replaces_ranges && request_.ends_first_load) index_watermark();
   checkpoints().store(spec_.job_id, checkpoint);

@@ -77,6 +77,7 @@ class SqlSink : public Sink {
   void load_chunk(const Chunk& chunk);
   void load_isolating(const Chunk& chunk, const std::vector<uint32_t>& rows, RowProblems& problems);
   void apply();
+  void refuse_altered_types();
   void index_watermark();
   void run_for_user(const Statement& statement);
 

@@ -19,6 +19,7 @@ SET IDENTITY_INSERT [dbo].[Order]]s] ON
 INSERT INTO [dbo].[Order]]s] WITH (TABLOCK) ([Id], [Code], [Edited]) VALUES (?, ?, ?) /* up to 1 in a statement */
   -- 1 | a | 2026-03-01 10:00:00.123456
   -- 2 | b | 2026-03-02 00:00:00
+SELECT name, COALESCE(TYPE_NAME(system_type_id), TYPE_NAME(user_type_id)), max_length, precision, scale, collation_name, is_nullable, is_identity, CASE WHEN is_computed = 1 OR generated_always_type > 0 THEN 1 ELSE 0 END FROM sys.columns WHERE object_id = OBJECT_ID(N'[dbo].[Order]]s]') ORDER BY column_id
 SET IDENTITY_INSERT [dbo].[Order]]s] OFF
 UPDATE [dbo].[_floodmark_checkpoints] SET watermark_column = ?, watermark = ?, floor = ?, state = ? WHERE sink_table = ? AND job_id = ? --  | 2026-03-02T00:00:00 |  | \x7374617465 | Order]s | orders
 DELETE FROM [dbo].[_floodmark_checkpoints] WHERE sink_table = ? AND job_id = ? -- (piece 1) Order]s | orders
@@ -42,6 +43,7 @@ DELETE FROM #floodmark_stage WHERE removes = 1
 UPDATE t SET [Edited] = s.c2 FROM [dbo].[Order]]s] AS t JOIN #floodmark_stage AS s ON t.[Id] = s.c0 AND t.[Code] = s.c1
 INSERT INTO [dbo].[Order]]s] WITH (TABLOCK) ([Id], [Code], [Edited]) SELECT s.c0, s.c1, s.c2 FROM #floodmark_stage AS s LEFT JOIN [dbo].[Order]]s] AS t ON t.[Id] = s.c0 AND t.[Code] = s.c1 WHERE t.[Id] IS NULL
 DELETE FROM #floodmark_stage
+SELECT name, COALESCE(TYPE_NAME(system_type_id), TYPE_NAME(user_type_id)), max_length, precision, scale, collation_name, is_nullable, is_identity, CASE WHEN is_computed = 1 OR generated_always_type > 0 THEN 1 ELSE 0 END FROM sys.columns WHERE object_id = OBJECT_ID(N'[dbo].[Order]]s]') ORDER BY column_id
 SET IDENTITY_INSERT [dbo].[Order]]s] OFF
 UPDATE [dbo].[_floodmark_checkpoints] SET watermark_column = ?, watermark = ?, floor = ?, state = ? WHERE sink_table = ? AND job_id = ? --  |  |  | \x7374617465 | Order]s | orders
 DELETE FROM [dbo].[_floodmark_checkpoints] WHERE sink_table = ? AND job_id = ? -- (piece 1) Order]s | orders
