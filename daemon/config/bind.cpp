@@ -32,7 +32,7 @@ int usual_sessions(const Connection& connection, int least) {
 }
 
 // Between databases, and unless a window must see or lock out the one before it.
-bool can_write_in_parallel(const Job& job, const ConnectorInfo& source, const ConnectorInfo& sink) {
+bool can_write_ahead(const Job& job, const ConnectorInfo& source, const ConnectorInfo& sink) {
   const bool moves_windows = !job.watermark.columns.empty() &&
                              (!job.mode || job.mode == Mode::upsert || job.mode == Mode::append);
   return source.can(FM_CAN_EXECUTE) && sink.can(FM_CAN_WRITE_AHEAD) && moves_windows &&
@@ -121,8 +121,9 @@ class Binder {
 
   void choose_sessions(Job& job, const ConnectorInfo& source, const ConnectorInfo& sink) const {
     const int asked = job.source.parallel;
-    const bool has_lanes = can_write_in_parallel(job, source, sink);
-    const int least = has_lanes ? 2 : 1;  // one window goes on while another waits for its commit
+    const bool has_lanes = can_write_ahead(job, source, sink);
+    // A second lane decodes while the first waits for a server. Packed rows leave it nothing to do.
+    const int least = has_lanes && !can_pack(source, sink) ? 2 : 1;
     const int readers = asked > 0 ? asked : usual_sessions(job.source.connection, least);
     job.sink.writes_ahead = has_lanes;
     if (has_lanes) {

@@ -62,7 +62,7 @@ void PluginSink::execute(const UserStatement& statement) {
 
 bool PluginSink::takes_packed() {
   int32_t out = 0;
-  call_.optional(api_.takes_packed, handle_, &out);
+  call_.required(api_.takes_packed, "takes_packed", handle_, &out);
   return out != 0;
 }
 

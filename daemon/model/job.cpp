@@ -22,6 +22,10 @@ bool reads_increments(const Job& job, uint64_t source_capabilities) {
          job.mode != Mode::replace;
 }
 
+bool can_pack(const ConnectorInfo& source, const ConnectorInfo& sink) {
+  return source.name == sink.name && sink.can(FM_CAN_PACK);
+}
+
 std::string ability_for(Mode mode) {
   if (mode == Mode::buckets) return "replace buckets";
   return mode == Mode::history ? "keep history" : std::string(to_string(mode));

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "floodmark/connector.hpp"
 #include "floodmark/schema.hpp"
 #include "model/connection.hpp"
 #include "support/time.hpp"
@@ -152,6 +153,8 @@ struct Job {
 
 // Whether the job takes its source's increments, such as files, one by one.
 bool reads_increments(const Job& job, uint64_t source_capabilities);
+// Whether rows may pass between these two in their connector's own form.
+bool can_pack(const ConnectorInfo& source, const ConnectorInfo& sink);
 
 // Whether `after` names the other job, or the pattern that it comes from.
 bool waits_for(const Job& job, const std::string& other);

@@ -118,7 +118,7 @@ void Delivery::refuse(const Chunk& read, const RowProblems& problems) {
 }
 
 bool Delivery::takes_packed() {
-  if (link_->source_connector.name != link_->sink_connector.name || !passes_rows_on(*link_))
+  if (!can_pack(link_->source_connector, link_->sink_connector) || !passes_rows_on(*link_))
     return false;
   begin();
   return sink_->takes_packed();

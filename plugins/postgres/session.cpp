@@ -235,7 +235,7 @@ bool PostgresSession::receive_copy_data(Buffer& received) {
 
 int PostgresSession::wait_for_copy_data(Buffer& received) {
   // The server sends 8 kB at a time. Being woken for each would cost both sides more than the rows.
-  if (copied_bytes_ > kBatchBytes) std::this_thread::sleep_for(std::chrono::microseconds(500));
+  if (copied_bytes_ > kBatchBytes) std::this_thread::sleep_for(std::chrono::microseconds(1500));
   char* data = nullptr;
   const int size = PQgetCopyData(raw_, &data, 0);
   const std::unique_ptr<char, void (*)(void*)> message(data, PQfreemem);

@@ -170,7 +170,7 @@ Rules sink_rules() {
       {"sink.columns", "a column can be added", FM_CAN_APPEND, adds_a_column},
       {"sink.read-back", "committed rows can be read back", FM_CAN_READ_BACK, reads_back},
       {"sink.packed", "rows that the connector's own source packs are kept",
-       FM_CAN_APPEND | FM_CAN_READ_RANGES, takes_packed_rows},
+       FM_CAN_APPEND | FM_CAN_READ_RANGES | FM_CAN_PACK, takes_packed_rows},
       {"sink.memory", "every batch is released", FM_CAN_APPEND, sink_frees_its_rows}};
 }
 

@@ -401,7 +401,8 @@ enum {
   FM_CAN_SUMMARIZE = 1 << 14,
   FM_CAN_EXECUTE = 1 << 15,
   FM_CAN_SHARE_SNAPSHOT = 1 << 16,
-  FM_CAN_WRITE_AHEAD = 1 << 17 /* since 1.1 */
+  FM_CAN_WRITE_AHEAD = 1 << 17, /* since 1.1 */
+  FM_CAN_PACK = 1 << 18         /* since 1.1 */
 };
 
 enum { FM_OPTION_TEXT = 0, FM_OPTION_INTEGER = 1, FM_OPTION_BOOLEAN = 2, FM_OPTION_LIST = 3 };
@@ -502,10 +503,11 @@ __attribute__((visibility("default"))) const fm_plugin* floodmark_plugin_entry(u
  *                    A crash may undo that commit, whole, until a later one without the flag.
  *   remove           [REPLACE, REPLACE_RANGES] Before any write: removes the rows that pass the
  *                    filter, of those that were there before the transaction.
- *   takes_packed     In a transaction: whether its table can take the request's columns, exactly,
- *                    as this plugin's own source packs them. If so, write may get such chunks, in
- *                    later transactions and on other handles of the run too. For a bad row in one,
- *                    it or commit fails with FM_ERROR_BAD_DATA, and the rows come again unpacked.
+ *   takes_packed     [PACK] In a transaction: whether its table can take the request's columns,
+ *                    exactly, as this plugin's own source packs them. If so, write may get such
+ *                    chunks, in later transactions and on other handles of the run too. For a bad
+ *                    row in one, it or commit fails with FM_ERROR_BAD_DATA, and the rows come again
+ *                    unpacked.
  *   write            The sink releases `rows`, or moves the struct to keep them past the call and
  *                    releases them later. Rows that it cannot hold exactly are left out and named
  *                    in `skipped`. It never rounds or cuts a value.

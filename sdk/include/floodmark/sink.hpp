@@ -108,9 +108,9 @@ class Sink {
   // commits by itself, and the sink may have been opened with no table. Needed for FM_CAN_EXECUTE.
   virtual void execute(const UserStatement& statement);
 
-  // In a transaction: whether the table can take the request's columns, exactly, as this
-  // connector's own source packs them. If so, write() may get such chunks for the rest of the run.
-  // A bad row in one is an ErrorClass::bad_data, after which the rows come again unpacked.
+  // With FM_CAN_PACK, in a transaction: whether the table can take the request's columns, exactly,
+  // as this connector's own source packs them. If so, write() may get such chunks for the rest of
+  // the run. A bad row in one is an ErrorClass::bad_data, after which the rows come again unpacked.
   virtual bool takes_packed() { return false; }
 
   // From any thread: makes the call in progress, and later ones, fail.
