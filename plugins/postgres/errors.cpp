@@ -16,6 +16,8 @@ struct Rule {
 constexpr const char* kLostHint =
     "Check that the server is running, and that its host and port can be reached.";
 constexpr const char* kRowHint = "Correct the row, or change the sink table so that it fits.";
+constexpr const char* kTakenHint =
+    "Something else made an object of that name. Choose another sink.table if it stays.";
 
 // The first whose sign starts the SQLSTATE applies.
 constexpr auto kStateRules = std::to_array<Rule>({
@@ -32,8 +34,9 @@ constexpr auto kStateRules = std::to_array<Rule>({
      "This passes by itself. On a standby, hot_standby_feedback makes it rare."},
     {"42501", ErrorClass::configuration,
      "Grant that right to the connection's user; `floodmark check` lists what is missing."},
-    {"42P07", ErrorClass::transient,
-     "Something else made an object of that name. Choose another sink.table if it stays."},
+    {"42710", ErrorClass::transient, kTakenHint},
+    {"42P06", ErrorClass::transient, kTakenHint},
+    {"42P07", ErrorClass::transient, kTakenHint},
     {"42", ErrorClass::configuration,
      "Check the names and the SQL in the job; `floodmark plan` shows its query."},
     {"3F", ErrorClass::configuration, "Name the schema in the table's name."},

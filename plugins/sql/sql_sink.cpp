@@ -100,8 +100,7 @@ void SqlSink::shape_table() {
     const Names definitions = column_definitions();
     for (const std::string& name : request_.added_columns) {
       if (find_name(names_of(table_->columns), name)) continue;
-      session_->execute("ALTER TABLE " + quoted_name() + " ADD " +
-                        definitions[column_index(request_.columns, name, "the job")]);
+      add_column(name, definitions[column_index(request_.columns, name, "the job")]);
     }
     for (const Column& wider :
          select_columns(request_.columns, request_.widened_columns, "the job")) {
@@ -111,6 +110,20 @@ void SqlSink::shape_table() {
     }
   }
   reload_table();
+}
+
+void SqlSink::add_column(const std::string& name, const std::string& definition) {
+  try {
+    session_->execute("ALTER TABLE " + quoted_name() + " ADD " + definition);
+  } catch (const Error& error) {
+    if (error.error_class() == ErrorClass::transient) throw;
+    session_->rollback();
+    reload_table();
+    if (!table_ || !find_name(names_of(table_->columns), name)) throw;
+    throw Error(ErrorClass::transient,
+                "another session added column " + enclose(name) + " to table " + name_.text(),
+                "The next attempt uses it.");
+  }
 }
 
 bool SqlSink::enforces_key() const {

@@ -72,6 +72,7 @@ class SqlSink : public Sink {
 
  private:
   void shape_table();
+  void add_column(const std::string& name, const std::string& definition);
   void choose_destination();
   Chunk fit_chunk(const Chunk& chunk, RowProblems& problems) const;
   void load_chunk(const Chunk& chunk);

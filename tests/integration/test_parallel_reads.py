@@ -34,7 +34,8 @@ def fill_skewed(source):
 def test_p14_nulls_negatives_and_an_outlier_give_even_parts(project, postgres_pair, keys):
     source, sink = postgres_pair
     fill_skewed(source)
-    parts = parts_read(project.job(source=FOUR, **keys), source)
+    one_window_at_a_time = {"table_lock": True}
+    parts = parts_read(project.job(source=FOUR, sink=one_window_at_a_time, **keys), source)
     assert sink.sql(TOTALS) == source.sql(TOTALS)
     assert sum(parts) == 80_000
     assert max(parts) <= 1.3 * 80_000 / 4

@@ -104,3 +104,27 @@ def test_a_sink_that_is_retyped_between_windows_alters_no_value(
         job.command("run", status=None)
     assert proxy.rule is None
     assert sink.sql("SELECT v FROM t WHERE id = 30000") in ([], [(int(float(last)),)])
+
+
+@pytest.mark.parametrize("kind", ["postgres", "odbc_postgres"])
+def test_a_column_that_another_writer_adds_first_is_used(project, ends, kind):
+    source, sink = ends("postgres", kind)
+    fill(source, numbered(range(5)))
+    project.job().run()
+    source.sql("ALTER TABLE t ADD extra int DEFAULT 7")
+    with sink.session() as other:
+        other.sql("BEGIN; ALTER TABLE t ADD extra int")
+        run = project.start("run")
+        wait_for(lambda: sink.value(WAITERS), "the run to wait for the table")
+        other.sql("COMMIT")
+    assert run.wait() == 0
+    assert sink.column("t", "extra") == [7] * 5
+
+
+# Of two sessions that create one table at once, the later may be told that its row type exists.
+@pytest.mark.parametrize("kind", ["postgres", "odbc_postgres"])
+def test_a_name_that_is_taken_by_a_type_is_worth_another_attempt(project, ends, kind):
+    source, sink = ends("postgres", kind)
+    fill(source, numbered(range(5)))
+    sink.sql("CREATE TYPE t AS ENUM ('taken')")
+    assert project.job().json("run", status=1)["error"]["class"] == "transient"
