@@ -33,10 +33,7 @@ Horizon OdbcSource::horizon(const HorizonRequest& /*request*/) {
 }
 
 // It runs as it is, since not every database takes a subquery with an unnamed column.
-Value OdbcSource::scalar(const std::string& query) {
-  const auto rows = sql::in_reading_transaction(*odbc_, [&] { return odbc_->query(query); });
-  return only_value(rows);
-}
+Value OdbcSource::scalar(const std::string& query) { return only_value(query); }
 
 void OdbcSource::start_read(const ReadRequest& request) {
   const Schema columns = delivered(request.columns);

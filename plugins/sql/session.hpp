@@ -3,6 +3,7 @@
 #include <optional>
 #include <vector>
 
+#include "floodmark/error.hpp"
 #include "sql/dialect.hpp"
 #include "sql/table.hpp"
 
@@ -59,6 +60,15 @@ auto in_reading_transaction(Session& session, const Work& work) {
   auto result = work();
   session.rollback();
   return result;
+}
+
+// Throws if a table that the transaction has read was written anew after its snapshot was taken,
+// and so looked empty.
+inline void refuse_rewritten_table(Session& session, const std::string& label) {
+  const std::string query = session.dialect().rewritten_table_query();
+  if (query.empty() || session.query(query).empty()) return;
+  throw Error(ErrorClass::transient, label + " was written anew while it was being read",
+              "The next attempt sees its rows.");
 }
 
 // Connector::discover for any session.

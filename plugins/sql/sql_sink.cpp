@@ -37,6 +37,7 @@ SinkState SqlSink::inspect() {
           !session_->can_read(name_) ||
           !session_->query("SELECT 1 FROM " + quoted_name() + session_->dialect().at_most(1))
                .empty();
+      if (!state.has_rows) refuse_rewritten_table(*session_, "table " + name_.text());
     }
     has_checkpoint_table_ = session_->can_read(checkpoints().name());
     if (has_checkpoint_table_) checkpoints().read(spec_.job_id, state);

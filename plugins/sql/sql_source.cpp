@@ -236,14 +236,16 @@ std::string SqlSource::explain(const ReadRequest& request) {
 }
 
 Value SqlSource::scalar(const std::string& query) {
-  const auto rows = in_reading_transaction(*session_, [&] {
-    return session_->query("SELECT * FROM " + parenthesized(query) + " AS start" +
-                           session_->dialect().at_most(2));
-  });
-  return only_value(rows);
+  return only_value("SELECT * FROM " + parenthesized(query) + " AS start" +
+                    session_->dialect().at_most(2));
 }
 
-Value SqlSource::only_value(const std::vector<Row>& rows) {
+Value SqlSource::only_value(const std::string& query) {
+  const auto rows = in_reading_transaction(*session_, [&] {
+    auto found = session_->query(query);
+    refuse_rewritten_table(*session_, "a table of the start query");
+    return found;
+  });
   if (rows.empty()) return {};
   if (rows.size() > 1 || rows[0].size() != 1) {
     throw Error(ErrorClass::configuration, "the start query returns more than one value",

@@ -44,8 +44,8 @@ class SqlSource : public Source {
   std::string from() const;
   // The same, with the user's condition and the filter's.
   Statement from_where(const Filter& filter) const;
-  // The result of scalar(), from the rows of its query.
-  static Value only_value(const std::vector<Row>& rows);
+  // The result of scalar(), from a query that is ready to run.
+  Value only_value(const std::string& query);
   // For Horizon::upstream_floors.
   Names upstream_floors();
   Schema delivered(const Names& columns) const {

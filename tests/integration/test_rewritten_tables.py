@@ -38,6 +38,38 @@ def test_a_table_that_is_written_anew_is_not_taken_for_empty(project, ends, kind
     assert sink.column("t", "id") == list(range(5))
 
 
+@pytest.mark.parametrize("kind", ["postgres", "odbc_postgres"])
+@pytest.mark.parametrize("rewrite", REWRITES)
+def test_a_sink_that_is_written_anew_is_not_taken_for_emptied(project, ends, kind, rewrite):
+    source, sink = ends("postgres", kind)
+    fill(source, numbered(range(5)))
+    project.job(watermark={"column": "id"}, mode="append").run()
+    source.insert("t", *numbered([5]))
+    with sink.session() as other:
+        other.sql(f"BEGIN; {REWRITES[rewrite]}")
+        run = project.start("run")
+        wait_for(lambda: sink.value(WAITERS), "the run to wait for the table")
+        other.sql("COMMIT")
+    assert run.wait() == 0, run.communicate()
+    assert sink.column("t", "id") == list(range(6))
+
+
+@pytest.mark.parametrize("kind", ["postgres", "odbc_postgres"])
+def test_a_start_value_that_is_written_anew_is_not_taken_for_absent(project, ends, kind):
+    source, sink = ends(kind, "sqlite")
+    fill(source, numbered(range(5)))
+    source.sql("CREATE TABLE marks AS SELECT 1 AS id")
+    start = {"query": "SELECT max(id) FROM marks"}
+    project.job(watermark={"column": "id", "start": start}, mode="append")
+    with source.session() as other:
+        other.sql("BEGIN; TRUNCATE marks; INSERT INTO marks VALUES (2)")
+        run = project.start("run")
+        wait_for(lambda: source.value(WAITERS), "the run to wait for the table")
+        other.sql("COMMIT")
+    assert run.wait() == 0, run.communicate()
+    assert sink.column("t", "id") == [3, 4]
+
+
 def test_a_reader_of_some_columns_does_not_take_it_for_empty_either(project, postgres_pair):
     source, sink = postgres_pair
     fill(source, numbered(range(5)))
