@@ -1,5 +1,9 @@
+// Most runs find little, and a new session takes longer to plan a join, a condition or an order
+// than to run a query. So what each run asks has few of them, and its rows are sifted here.
+
 #include "postgres/catalog.hpp"
 
+#include <algorithm>
 #include <map>
 #include <nlohmann/json.hpp>
 #include <sstream>
@@ -62,12 +66,15 @@ void add_column(PostgresSession& session, sql::Table& table, const PostgresSessi
 // Returns each column's name by its number.
 std::map<int64_t, std::string> read_columns(PostgresSession& session, const Value& oid,
                                             sql::Table& table) {
+  auto rows = session.query(
+      {"SELECT attname, atttypid, atttypmod, format_type(atttypid, atttypmod), attnotnull,"
+       " attgenerated, attidentity, attnum, attnum > 0 AND NOT attisdropped FROM pg_attribute"
+       " WHERE attrelid = $1",
+       {oid}});
+  std::ranges::sort(rows, {}, [](const Row& row) { return number_in(row[7]); });
   std::map<int64_t, std::string> names;
-  for (const Row& row : session.query(
-           {"SELECT attname, atttypid, atttypmod, format_type(atttypid, atttypmod), attnotnull,"
-            " attgenerated, attidentity, attnum FROM pg_attribute"
-            " WHERE attrelid = $1 AND attnum > 0 AND NOT attisdropped ORDER BY attnum",
-            {oid}})) {
+  for (const Row& row : rows) {
+    if (row[8].bytes != "t") continue;
     add_column(session, table,
                {row[0].bytes, number_in(row[1]), static_cast<int>(number_in(row[2]))},
                row[3].bytes);
@@ -82,10 +89,11 @@ std::map<int64_t, std::string> read_columns(PostgresSession& session, const Valu
 void read_indexes(PostgresSession& session, const Value& oid,
                   const std::map<int64_t, std::string>& column_names, sql::Table& table) {
   for (const Row& row :
-       session.query({"SELECT indkey, indnkeyatts, indisprimary FROM pg_index"
-                      " WHERE indrelid = $1 AND indisvalid AND indpred IS NULL"
-                      " AND pg_index_column_has_property(indexrelid, 1, 'orderable') IS NOT FALSE",
+       session.query({"SELECT indkey, indnkeyatts, indisprimary, indisvalid AND indpred IS NULL"
+                      " AND pg_index_column_has_property(indexrelid, 1, 'orderable') IS NOT FALSE"
+                      " FROM pg_index WHERE indrelid = $1",
                       {oid}})) {
+    if (row[3].bytes != "t") continue;
     std::istringstream numbers(row[0].bytes);
     int64_t number = 0;
     for (int64_t place = 0; place < number_in(row[1]) && numbers >> number; ++place) {
@@ -97,8 +105,7 @@ void read_indexes(PostgresSession& session, const Value& oid,
   }
 }
 
-// Most runs find little, and a new session takes longer to plan a join than to run a query. So the
-// catalog is asked without joins, and first for the exact name, which has an index.
+// The exact name comes first, since it has an index.
 std::vector<Row> tables_named(PostgresSession& session, const TableName& name) {
   const auto find = [&](const std::string& same_table, const std::string& same_schema) {
     return session.query(

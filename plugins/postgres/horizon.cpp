@@ -85,7 +85,8 @@ constexpr const char* kStandbyCaveat =
 
 // True if the start times of all transactions were visible, and the horizon is set from them.
 bool use_start_times(PostgresSession& session, Horizon& horizon) {
-  // The function behind pg_stat_activity, which a new session plans in a third of the time.
+  // The functions behind pg_stat_activity and pg_prepared_xacts: a new session plans them in a
+  // third of the time.
   const auto oldest =
       session.query({std::string("SELECT a.xact_start, a.pid, pg_get_userbyid(a.usesysid)"
                                  " FROM pg_stat_get_activity(NULL) a WHERE a.xact_start < $2 AND "
@@ -94,7 +95,8 @@ bool use_start_times(PostgresSession& session, Horizon& horizon) {
                      {Value::text(kReaderName), horizon.clock}});
   // Asked second, so that a transaction that is being prepared shows in one or the other.
   if (session.query_flag(
-          "SELECT EXISTS (SELECT FROM pg_prepared_xacts WHERE database = current_database())"))
+          "SELECT true FROM pg_prepared_xact()"
+          " WHERE dbid = (SELECT oid FROM pg_database WHERE datname = current_database())"))
     return false;
   horizon.basis = HorizonBasis::known;
   horizon.value = oldest.empty() ? horizon.clock : instant_in(oldest[0][0]);

@@ -97,3 +97,15 @@ def test_a_terminal_shows_progress(project, ends):
 def test_a_state_store_of_a_newer_layout_is_refused(project, sqlite_pair):
     sqlite3.connect(project.folder / "floodmark.db").execute("PRAGMA user_version = 999")
     assert "newer floodmark" in project.job().command("run", status=78).stderr
+
+
+@pytest.mark.parametrize(
+    ("index", "serves"),
+    [("(at)", True), ("(id, at)", False), ("USING hash (at)", False), ("(at) WHERE id > 0", False)],
+)
+def test_check_advises_an_index_unless_one_orders_all_rows(project, postgres_pair, index, serves):
+    source, _ = postgres_pair
+    fill(source, numbered(range(5)), index=None)
+    source.sql(f"CREATE INDEX ON t {index}")
+    advice = project.job(watermark=BY_TIME).json("check")["advice"]
+    assert any("No index starts with" in line for line in advice) != serves
