@@ -92,6 +92,22 @@ void CommitLog::abort() {
   for (const std::string& path : std::exchange(staged_, {})) root_.remove(path);
 }
 
+void CommitLog::refuse_if_overtaken(const TableRecord& base, const TableRecord& newest) const {
+  if (newest.number == base.number) return;
+  throw Error(ErrorClass::transient,
+              "another run changed " + root_.url(places_.table) + " meanwhile",
+              "The window will be tried again.");
+}
+
+void CommitLog::read_files(const TableRecord& base, const std::function<void()>& work) const {
+  try {
+    work();
+  } catch (const Error& error) {
+    if (error.error_class() != ErrorClass::transient) refuse_if_overtaken(base, newest());
+    throw;
+  }
+}
+
 TableRecord CommitLog::newest() const {
   for (int tries = 0; tries < kMostTries; ++tries) {
     int64_t number = 0;

@@ -40,6 +40,10 @@ class CommitLog {
   std::string stage();
   void commit(const Checkpoint& checkpoint, const Decide& decide);
   void abort();
+  // For a transaction that depends on the table as `base` has it: throws if `newest` is later.
+  void refuse_if_overtaken(const TableRecord& base, const TableRecord& newest) const;
+  // Runs `work`, which reads files that a commit after `base` may have cleared away.
+  void read_files(const TableRecord& base, const std::function<void()>& work) const;
 
  private:
   TableRecord newest() const;

@@ -140,7 +140,9 @@ class FolderSink : public Sink {
   void apply_removals() {
     if (filters_.empty()) return;
     has_removed_ = true;
-    for (const lake::FileEntry& file : data_files()) remove_from(file);
+    log_.read_files(base_, [&] {
+      for (const lake::FileEntry& file : data_files()) remove_from(file);
+    });
     filters_.clear();
   }
 
@@ -186,9 +188,7 @@ class FolderSink : public Sink {
 
   void check_no_conflict(const TableRecord& record) const {
     const bool other_columns = record.columns != base_.columns && record.columns != columns_;
-    if (record.number == base_.number || (!has_removed_ && !other_columns)) return;
-    throw Error(ErrorClass::transient, "another job changed " + root_.url(table_) + " meanwhile",
-                "The window will be tried again.");
+    if (has_removed_ || other_columns) log_.refuse_if_overtaken(base_, record);
   }
 
   Publication place(const std::vector<StagedFiles::File>& files, bool empty,

@@ -106,7 +106,7 @@ class ZoneSink : public Sink {
 
   void commit(const Checkpoint& checkpoint) override {
     WindowFiles::Result result;
-    if (window_) result = window_->finish();
+    if (window_) log_.read_files(base_, [&] { result = window_->finish(); });
     if (window_ && base_.columns.empty()) {
       // The consumer learns an empty table's columns from a file without rows.
       if (result.staged_paths.empty()) result.staged_paths = {window_->write_empty_file()};
@@ -224,10 +224,7 @@ class ZoneSink : public Sink {
 
   files::Publication decide(const WindowFiles::Result& result, TableRecord& record) const {
     if (!window_ && !starts_over_) return {};
-    if (record.number != base_.number) {
-      throw Error(ErrorClass::transient, "another job changed " + root_.url(table_) + " meanwhile",
-                  "The window will be tried again.");
-    }
+    log_.refuse_if_overtaken(base_, record);
     files::Publication publication{.starts_over = starts_over_};
     if (starts_over_) forget_table(record);
     if (!window_) return publication;

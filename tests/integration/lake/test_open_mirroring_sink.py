@@ -1,11 +1,14 @@
 """Feeding a landing zone, checked by an independent applier."""
 
+import itertools
 import json
 import shutil
 
 import pytest
 
 from harness.landing_zone import DELETE, INSERT, MARKER, UPSERT, Applier, numbered
+from harness.project import Project
+from harness.proxy import PASS, Proxy
 from harness.stores import disk_store
 
 BY_VERSION = {"column": "version"}
@@ -71,6 +74,27 @@ def test_replacing_a_keyed_table_deletes_the_keys_that_have_gone(project, zone, 
     applier = Applier(zone, "t").apply()
     assert markers(applier.files[-1]) == [UPSERT, UPSERT, DELETE]
     assert applier.rows("id", "name", "version") == source.rows("t")
+
+
+def test_a_run_that_is_overtaken_and_loses_its_key_log_tries_again(project, store, new_postgres):
+    source, sink = new_postgres(), store.connection("open_mirroring")
+    source.create("t", {"id": "int"}, key=["id"])
+    source.insert("t", (1,), (2,))
+    rival = Project(project.folder / "rival").connect(source=source, sink=sink).job()
+    rival.run()
+    source.sql("UPDATE t SET id = 3 WHERE id = 2")
+    reads = itertools.count(1)
+
+    def overtake(to_server, data):
+        # The first read only looks for a change; the second is inside the window.
+        if to_server and b"COPY (" in data and next(reads) == 2:
+            rival.run()
+        return PASS
+
+    with Proxy(source.server.port, overtake) as proxy:
+        run = project.connect(source=source.through(proxy.port), sink=sink).job().run()
+    assert (run["attempts"], run["rows_written"]) == (2, 0)
+    assert Applier(store, "t").apply().rows("id") == [(1,), (3,)]
 
 
 def test_replacing_a_table_without_a_key_makes_its_folder_anew(project, zone, source):
