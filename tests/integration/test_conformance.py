@@ -2,6 +2,7 @@
 
 import pytest
 
+from harness.builds import unless_sanitized
 from harness.sdk import conformance
 
 CORE = {"sink.types", "sink.empty", "sink.cancel", "sink.atomic", "sink.fence", "sink.memory"}
@@ -63,7 +64,12 @@ RULES = "source.rows,source.ties,source.memory,sink.append,sink.memory,sink.fenc
         ("commits_apart", "sink.atomic", "rows and checkpoint were committed apart"),
         ("ignores_the_fence", "sink.fence", "a writer that had read the one before still commits"),
         ("leaks_a_batch", "sink.memory", "a batch is leaked"),
-        ("leaks_what_it_reads", "source.memory", "rows are leaked"),
+        pytest.param(
+            "leaks_what_it_reads",
+            "source.memory",
+            "rows are leaked",
+            marks=unless_sanitized("the rule measures glibc's heap, which a sanitizer replaces"),
+        ),
     ],
 )
 def test_a_broken_plugin_fails_the_rule_that_it_breaks(broken, fault, rule, reason):

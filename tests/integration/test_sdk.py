@@ -7,6 +7,7 @@ from decimal import Decimal
 
 import pytest
 
+from harness.builds import unless_sanitized
 from harness.project import Project
 from harness.sdk import SHIPPED_PLUGINS, conformance, execute, exported_symbols
 
@@ -24,6 +25,7 @@ def test_the_sdk_includes_only_itself_and_the_standard_libraries(sdk):
     assert set(re.findall(r'#include [<"](\w+)/', text)) == {"floodmark", "sys"}
 
 
+@unless_sanitized("a plain plugin cannot link a sanitized SDK")
 def test_a_new_plugin_builds_conforms_and_runs_as_it_stands(sdk, project):
     assert "  cd acme" in project.command("new-plugin", "acme").stdout.splitlines()
     acme = Project(project.folder / "acme")

@@ -28,7 +28,11 @@ const std::string& fault() {
 }
 
 void misbehave(const std::string& when) {
-  if (fault() == "crashes_" + when) static_cast<void>(std::raise(SIGSEGV));
+  if (fault() == "crashes_" + when) {
+    // A sanitizer's handler would turn the crash into an exit.
+    static_cast<void>(std::signal(SIGSEGV, SIG_DFL));
+    static_cast<void>(std::raise(SIGSEGV));
+  }
   if (fault() == "throws_" + when) throw std::runtime_error("surprise");
   while (fault() == "hangs_" + when) ::pause();
 }

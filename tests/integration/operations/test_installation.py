@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from harness.builds import unless_sanitized
 from harness.paths import BUILD, CACHE, ROOT
 from harness.processes import unprivileged
 
@@ -41,6 +42,10 @@ def sync_to_delta(program, shop, folder):
 
 def test_an_installation_syncs_postgres_to_delta(installed, new_postgres, open_folder):
     sync_to_delta(installed / "bin/floodmark", new_postgres(), open_folder)
+
+
+@unless_sanitized("a sanitizer's checks name the headers that they are in")
+def test_an_installation_names_no_folder_of_the_build(installed):
     traces = subprocess.run(["grep", "-rlF", f"{CACHE}/", installed / "lib"], capture_output=True)
     assert traces.stdout == b""
 
