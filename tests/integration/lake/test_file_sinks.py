@@ -9,6 +9,8 @@ import pyarrow.parquet
 import pytest
 
 from harness.folders import data_files, globbed
+from harness.project import Project
+from harness.proxy import PASS, Proxy
 from harness.stores import disk_store
 
 APPEND = {"watermark": {"column": "version"}, "mode": "append"}
@@ -138,6 +140,27 @@ def test_backfill_and_repair_rewrite_rows_without_doubling_any(project, lake, so
     assert project.json("verify", "t", status=3)["extra"] == 450
     project.command("verify", "t", "--repair")
     assert globbed(f"{lake.url}/t", kind) == source.rows("t")
+
+
+def test_a_backfill_tries_again_if_another_replaces_the_file_that_it_reads(
+    project, minio_server, minio, source, kind, tmp_path
+):
+    backfill = ("backfill", "t", "--from", 1, "--to", 3)
+    rival = write_to(Project(project.folder / "rival").connect(source=source), minio, kind)
+    rival.run()
+    (path,) = data_files(minio, kind)
+
+    def overtake(to_server, data):
+        if to_server and data.startswith(b"GET ") and f"{path} HTTP".encode() in data:
+            proxy.rule = None
+            rival.command(*backfill)
+        return PASS
+
+    with Proxy(minio_server.port, overtake) as proxy:
+        write_to(project, minio, kind, endpoint=f"http://127.0.0.1:{proxy.port}")
+        project.command(*backfill)
+    assert project.json("history", "t")["attempts"] == 2
+    assert globbed(minio.download("t", tmp_path / "copy"), kind) == source.rows("t")
 
 
 def test_a_new_column_is_in_the_new_files(project, lake, source, kind):
