@@ -125,9 +125,11 @@ def delete_inline(table, rows):
 def test_an_inline_deletion_vector_holds_across_batches(project, disk, sink):
     table = Delta(disk)
     table.write({"id": pa.array(range(20_000))})
-    delete_inline(table, [0, 8191, 8192, 19_999])
+    deleted = [0, 8191, 8192, 19_999]
+    delete_inline(table, deleted)
     assert project.written() == 19_996
-    assert sink.rows("t") == table.rows()
+    # Not by deltalake, which on a busy machine can drop the wrong rows of so long a file.
+    assert sink.rows("t") == [(number,) for number in range(20_000) if number not in deleted]
 
 
 def test_a_deletion_vector_of_rows_that_the_file_lacks_is_refused(project, disk, sink):
