@@ -1,5 +1,6 @@
 #include "sqlite/values.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "floodmark/cell_text.hpp"
@@ -58,17 +59,38 @@ bool real_is_storable(double real, Affinity affinity) {
   return !std::isnan(real) && (!negative_zero || affinity == Affinity::none);
 }
 
+// Rules out words and dates at little cost.
+bool may_spell_number(std::string_view text) {
+  return !text.empty() && text[0] <= '9' && std::ranges::count(text.substr(1), '-') <= 1;
+}
+
+bool text_is_storable(std::string_view text, Affinity affinity) {
+  if (!may_spell_number(text)) return true;
+  const auto number = canonical_number(trim(text));
+  // Text that looks like a number is turned into one, so it must be spelled as one would be.
+  return !number || (text == *number && survives_as_number(*number, affinity, number));
+}
+
+bool dynamic_is_storable(std::string_view cell, Affinity affinity) {
+  const std::string_view payload = cell.substr(1);
+  switch (cell[0]) {
+    case 't': return text_is_storable(payload, affinity);
+    case 'r': return payload != "-0";
+    case 'i':
+      return affinity != Affinity::real ||
+             survives_as_number(payload, affinity, std::string(payload));
+    default: return true;
+  }
+}
+
 bool is_storable(const Array& array, size_t row, Affinity affinity) {
   const TypeId id = array.type.id;
   if (id == TypeId::float32) return real_is_storable(array.get<float>(row), affinity);
   if (id == TypeId::float64) return real_is_storable(array.get<double>(row), affinity);
-  const std::string text = cell_text(array, row);
-  const auto number = canonical_number(trim(text));
-  if (!number) return true;
-  const bool is_text = id == TypeId::text || id == TypeId::json ||
-                       (id == TypeId::dynamic && array.bytes(row).starts_with('t'));
-  // Text that looks like a number is turned into one, so it must be spelled as one would be.
-  return (!is_text || text == *number) && survives_as_number(*number, affinity, number);
+  if (id == TypeId::dynamic) return dynamic_is_storable(array.bytes(row), affinity);
+  if (id == TypeId::text || id == TypeId::json) return text_is_storable(array.bytes(row), affinity);
+  const auto number = canonical_number(trim(cell_text(array, row)));
+  return !number || survives_as_number(*number, affinity, number);
 }
 
 bool may_be_altered(const Type& type, Affinity affinity) {
