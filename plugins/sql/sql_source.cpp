@@ -66,10 +66,14 @@ SourceInfo SqlSource::describe() {
     info_.watermark = names_of(watermark);
     if (!watermark.empty()) info_.watermark_kind = watermark[0].type.value_kind();
     advise_on_indexes();
-    conditions_ =
-        std::make_unique<Conditions>(session_->dialect(), table_.columns, std::move(watermark));
+    compare_by(std::move(watermark));
     return info_;
   });
+}
+
+void SqlSource::compare_by(Schema watermark) {
+  conditions_ =
+      std::make_unique<Conditions>(session_->dialect(), table_.columns, std::move(watermark));
 }
 
 void SqlSource::check_watermark(const Schema& watermark) const {
@@ -154,17 +158,42 @@ int64_t SqlSource::count(const Filter& filter, int64_t at_most) {
 Row SqlSource::cut(const Filter& filter, int64_t rows) {
   const Dialect& dialect = session_->dialect();
   Schema columns = conditions_->columns(filter.key_columns);
-  Names order;
-  for (const Column& column : columns) order.push_back(dialect.comparable(column));
+  Names values;
+  for (const Column& column : columns) values.push_back(dialect.comparable(column));
+  std::string order = join(values);
   if (columns.empty()) {
     columns = {conditions_->watermark().at(0)};
-    order = {conditions_->position()};
+    values = {conditions_->position()};
+    order = conditions_->watermark().size() == 1 ? dialect.roughly_sorted(columns[0]) : values[0];
   }
-  auto found = session_->query("SELECT " + join(order) + from_where(filter) + " ORDER BY " +
-                               join(order) + dialect.page(rows - 1, 1));
+  auto found = session_->query("SELECT " + join(values) + from_where(filter) + " ORDER BY " +
+                               order + dialect.page(rows - 1, 1));
   if (found.empty()) return {};
   for (size_t i = 0; i < columns.size(); ++i) found[0][i] = dialect.typed(found[0][i], columns[i]);
   return found[0];
+}
+
+bool SqlSource::is_scattered() {
+  // Other types have values that cannot be a window's end, such as NaN or a zero date.
+  const auto suits_windows = [](const Column& column) {
+    return column.type.is_integer() || column.type.is_text() || column.type.id == TypeId::binary;
+  };
+  return info_.watermark_indexed && !table_.key.empty() && table_.key[0] != info_.watermark[0] &&
+         std::ranges::all_of(conditions_->columns(table_.key), suits_windows) &&
+         lies_in_key_order_only();
+}
+
+bool SqlSource::has_new_rows_among_old_keys() {
+  constexpr int64_t kNewRows = 5'000;
+  constexpr int64_t kFarApart = 4 * kNewRows;
+  const Dialect& dialect = session_->dialect();
+  const Column key = conditions_->columns(table_.key).at(0);
+  const auto found =
+      session_->query("SELECT min(new_key) FROM (SELECT " + dialect.comparable(key) +
+                      " AS new_key" + from() + " ORDER BY " + dialect.quote(info_.watermark[0]) +
+                      " DESC" + dialect.page(0, kNewRows) + ") AS newest");
+  const Value lowest = dialect.typed(found.at(0).at(0), key);
+  return !lowest.is_null() && count({{}, {key.name}, {lowest}}, kFarApart) == kFarApart;
 }
 
 Statement SqlSource::summary_query(const BucketRequest& request) const {

@@ -4,26 +4,13 @@ import os
 import signal
 
 import pytest
+from kills import freeze_at_row, kill_at_row
 from tables import BY_TIME, at, fill, generate, numbered
 
 from harness.processes import wait_for
-from harness.proxy import PASS, SILENCE, Proxy
+from harness.proxy import PASS, Proxy
 
 COUNTS = "SELECT count(*), count(DISTINCT id) FROM t"
-
-
-def freeze_at_row(proxy, number):
-    proxy.once(SILENCE, lambda to_server, data: not to_server and b"row %d\0" % number in data)
-
-
-def kill_at_row(project, source, number, once=lambda: True):
-    with Proxy(source.server.port) as proxy:
-        freeze_at_row(proxy, number)
-        run = project.connect(source=source.through(proxy.port)).start("run")
-        wait_for(lambda: proxy.faults and once(), "the load to get that far")
-        run.kill()
-        run.wait()
-    project.connect(source=source)
 
 
 @pytest.mark.parametrize("index", ["at", None])
