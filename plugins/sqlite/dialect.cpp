@@ -23,13 +23,17 @@ Value day_text(int64_t days) { return Value::text(Value::date(days).to_text()); 
 // A condition on the bare column, which its index can serve, and which every spelling of the
 // wanted times meets: ISO text starts with a date within a day of them, and numbers sort before
 // text.
-sql::Statement indexable(const std::string& name, std::string_view operation, int64_t micros) {
-  constexpr int64_t kFirstDay = -719'000;  // years 1 to 9999 have four digits
-  constexpr int64_t kLastDay = 2'932'000;
-  const int64_t day = floor_divide(micros, kSecondsPerDay * kMicrosPerSecond);
-  if (day < kFirstDay || day > kLastDay) return "1";
-  if (operation.starts_with('<')) return {name + " < ?", {day_text(day + 2)}};
-  return {"(" + name + " >= ? OR " + name + " < '')", {day_text(day - 1)}};
+sql::Statement indexable(const std::string& name, std::string_view known,
+                         std::string_view operation, int64_t micros) {
+  const bool is_upper = operation.starts_with('<');
+  const int64_t seconds = floor_divide(micros, kMicrosPerSecond);
+  if (known == kOnlyNumbers)
+    return {name + (is_upper ? " <= ?" : " >= ?"), {Value::integer(seconds)}};
+  const int64_t day = floor_divide(seconds, kSecondsPerDay) + (is_upper ? 2 : -1);
+  if (known == kFarYears || !is_plain_day(day)) return "1";
+  if (is_upper) return {name + " < ?", {day_text(day)}};
+  if (known == kOnlyText) return {name + " >= ?", {day_text(day)}};
+  return {"(" + name + " >= ? OR " + name + " < '')", {day_text(day)}};
 }
 
 }  // namespace
@@ -41,6 +45,10 @@ std::string SqliteDialect::comparable(const Column& column) const {
   if (is_temporal(column.type.value_kind()))
     return "floodmark_time(" + name + ", " + enclose(column.name, '\'') + ")";
   return holds_numbers_as_text(column) ? name + " COLLATE floodmark_number" : name;
+}
+
+std::string SqliteDialect::roughly_sorted(const Column& column) const {
+  return has_one_spelling(column) ? quote(column.name) : comparable(column);
 }
 
 Value SqliteDialect::typed(const Value& result, const Column& column) const {
@@ -60,7 +68,7 @@ sql::Statement SqliteDialect::comparison(const Column& column, std::string_view 
   if (!is_temporal(column.type.value_kind())) return Dialect::comparison(column, operation, value);
   const auto micros = micros_of(value);
   if (!micros) return {quote(column.name) + " " + std::string(operation) + " ?", {value}};
-  return "(" + indexable(quote(column.name), operation, *micros) + " AND " +
+  return "(" + indexable(quote(column.name), column.native_detail, operation, *micros) + " AND " +
          Dialect::comparison(column, operation, Value::integer(*micros)) + ")";
 }
 

@@ -4,12 +4,28 @@
 
 namespace floodmark::sqlite {
 
+// What a source may know of a time column, as its `native_detail`. The first two allow a plain
+// range of its index, and the last one none at all.
+constexpr std::string_view kOnlyText = "only text";
+constexpr std::string_view kOnlyNumbers = "only numbers";
+constexpr std::string_view kFarYears = "far years";
+
+inline bool has_one_spelling(const Column& column) {
+  return column.native_detail == kOnlyText || column.native_detail == kOnlyNumbers;
+}
+
+// Only days in the years 1 to 9999 sort by their ISO text.
+constexpr int64_t kFirstPlainDay = -719'162;
+constexpr int64_t kLastPlainDay = 2'932'896;
+constexpr bool is_plain_day(int64_t day) { return day >= kFirstPlainDay && day <= kLastPlainDay; }
+
 // SQLite has no type for times, and its users spell them in several ways even within a column.
 // So times are compared by their meaning, through floodmark_time().
 class SqliteDialect final : public sql::Dialect {
  public:
   std::string column_type(const Column& column) const override;
   std::string comparable(const Column& column) const override;
+  std::string roughly_sorted(const Column& column) const override;
   Value typed(const Value& result, const Column& column) const override;
   sql::Statement comparison(const Column& column, std::string_view operation,
                             const Value& value) const override;

@@ -5,6 +5,7 @@
 
 #include "floodmark/cell_text.hpp"
 #include "floodmark/strings.hpp"
+#include "sqlite/time_index.hpp"
 #include "sqlite/types.hpp"
 #include "sqlite/values.hpp"
 
@@ -62,15 +63,73 @@ Horizon SqliteSource::horizon(const HorizonRequest& /*request*/) {
   });
 }
 
+// A time spelled like 01/02/2026 sorts outside every range of the index, where no read would meet
+// it. So unless the index rules that out, look at all: floodmark_time() fails on such a value.
+SqliteSource::Sorting SqliteSource::sorting_of(const Column& column) {
+  if (!table().is_view && contains(table().indexed_columns, column.name) &&
+      TimeIndex(*sqlite_, table().name, column.name).sorts_by_day()) {
+    return Sorting::by_indexed_day;
+  }
+  constexpr int64_t kMicrosPerDay = kSecondsPerDay * kMicrosPerSecond;
+  const auto far = sqlite_->query(
+      "SELECT max(" + sqlite_->dialect().comparable(column) + " NOT BETWEEN " +
+      std::to_string(kFirstPlainDay * kMicrosPerDay) + " AND " +
+      std::to_string((kLastPlainDay + 1) * kMicrosPerDay - 1) + ")" + from_where({}));
+  return far.at(0).at(0).whole == 1 ? Sorting::with_far_years : Sorting::by_day;
+}
+
 void SqliteSource::begin_snapshot() {
   SqlSource::begin_snapshot();
-  if (std::exchange(spellings_checked_, true)) return;
-  // A time spelled like 01/02/2026 sorts outside every range of the index, where no read would
-  // meet it. So look at all of them once: floodmark_time() fails on such a value.
-  for (const Column& column : conditions().watermark()) {
+  Schema watermark = conditions().watermark();
+  for (Column& column : watermark) {
     if (!is_temporal(column.type.value_kind())) continue;
-    sqlite_->query("SELECT count(" + sqlite_->dialect().comparable(column) + ")" + from_where({}));
+    if (!sortings_.contains(column.name)) sortings_[column.name] = sorting_of(column);
+    const Sorting sorting = sortings_.at(column.name);
+    if (sorting == Sorting::with_far_years) column.native_detail = kFarYears;
+    if (sorting == Sorting::by_indexed_day) {
+      column.native_detail = TimeIndex(*sqlite_, table().name, column.name).spelling();
+    }
   }
+  compare_by(std::move(watermark));
+}
+
+// The next writer may choose another spelling.
+void SqliteSource::end_snapshot() {
+  Schema watermark = conditions().watermark();
+  for (Column& column : watermark) {
+    if (has_one_spelling(column)) column.native_detail.clear();
+  }
+  compare_by(std::move(watermark));
+  SqlSource::end_snapshot();
+}
+
+// The first and the last entry of the index are near the true ones, which spares a scan between.
+Extent SqliteSource::bounds(const Range& range) {
+  const Schema& watermark = conditions().watermark();
+  if (watermark.size() > 1 || !has_one_spelling(watermark.at(0)) || range.nulls == Nulls::only) {
+    return SqlSource::bounds(range);
+  }
+  const sql::Dialect& dialect = sqlite_->dialect();
+  const auto outermost = [&](const char* direction) {
+    const auto found =
+        sqlite_->query("SELECT " + conditions().position() +
+                       from_where({Range::between(range.lower, range.upper)}) + " ORDER BY " +
+                       dialect.roughly_sorted(watermark[0]) + direction + " LIMIT 1");
+    return Bound{found.empty() ? Value{} : dialect.typed(found[0][0], watermark[0]), true};
+  };
+  const Bound first = outermost(" ASC");
+  if (first.is_open()) return {};
+  return {SqlSource::bounds(Range::between(range.lower, first)).lowest,
+          SqlSource::bounds(Range::between(outermost(" DESC"), range.upper)).highest};
+}
+
+// The index finds times in text only to the day, so a window by value may scan many more rows.
+bool SqliteSource::lies_in_key_order_only() {
+  const Column& position = conditions().watermark().at(0);
+  const bool is_blurred =
+      is_temporal(position.type.value_kind()) && position.native_detail != kOnlyNumbers;
+  return conditions().columns(table().key).at(0).native_detail == "rowid" &&
+         (is_blurred || has_new_rows_among_old_keys());
 }
 
 std::string SqliteSource::row_checksum(const Names& columns) const {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "sql/sql_source.hpp"
 #include "sqlite/session.hpp"
 
@@ -12,6 +14,8 @@ class SqliteSource final : public sql::SqlSource {
 
   Horizon horizon(const HorizonRequest& request) override;
   void begin_snapshot() override;
+  void end_snapshot() override;
+  Extent bounds(const Range& range) override;
   int64_t estimate(const Filter& filter) override { return count(filter, INT64_MAX); }
   std::vector<Fingerprint> fingerprint(const ReadRequest& request) override;
   void start_read(const ReadRequest& request) override;
@@ -22,6 +26,7 @@ class SqliteSource final : public sql::SqlSource {
   void refine(SourceInfo& info, Schema& watermark) override;
   std::string row_checksum(const Names& columns) const override;
   std::string checksum_total() const override { return "floodmark_sum"; }
+  bool lies_in_key_order_only() override;
 
  private:
   struct Read {
@@ -32,13 +37,17 @@ class SqliteSource final : public sql::SqlSource {
     bool has_marks;
   };
 
+  // Whether a time column's values lie within a day of their place, and whether an index says so.
+  enum class Sorting { by_indexed_day, by_day, with_far_years };
+
   bool holds_times(const Column& column);
+  Sorting sorting_of(const Column& column);
   bool reuses_row_ids();
   void append_row(Chunk& chunk);
 
   SqliteSession* sqlite_;
   std::unique_ptr<Read> read_;
-  bool spellings_checked_ = false;
+  std::map<std::string, Sorting> sortings_;  // by column, from the first snapshot
 };
 
 }  // namespace floodmark::sqlite
