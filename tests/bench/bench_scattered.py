@@ -41,9 +41,11 @@ def load(bench, source):
 
 def run(bench):
     for make in (lambda bench: bench.new_orders(bench.rows), make_orders, sqlite_orders):
-        source = make(bench)
-        title = f"{source.kind} to a new keyed PostgreSQL table, {bench.rows:,} rows"
-        bench.compare(title, {"in time order": partial(load, bench, source)})
-        for statement in SCATTER[source.kind]:
-            source.sql(statement)
-        bench.compare(title, {"scattered": partial(load, bench, source)})
+        sources = {"in time order": make(bench), "scattered": make(bench)}
+        kind = sources["scattered"].kind
+        for statement in SCATTER[kind]:
+            sources["scattered"].sql(statement)
+        bench.compare(
+            f"{kind} to a new keyed PostgreSQL table, {bench.rows:,} rows",
+            {name: partial(load, bench, source) for name, source in sources.items()},
+        )

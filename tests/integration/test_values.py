@@ -253,11 +253,11 @@ def test_no_sqlite_row_is_skipped_for_the_spelling_of_its_time(project, ends, ki
 @pytest.mark.parametrize(
     ("declared", "kept", "altered"),
     [
-        ("REAL", [2**53, 0.1, "1.5", "2026-03-01", "e5", b"07"], [2**53 + 1, -0.0, "1.50", "-1e-2"]),
-        ("NUMERIC", [2**63 - 1, 1e300, "-7", "", "1-2"], [-0.0, "007", " 7", "+7", ".5"]),
+        ("REAL", [2**53, 0.1, "1.5", "2026-03-01", b"07"], [2**53 + 1, -0.0, "1.50", "-1e-2"]),
+        ("NUMERIC", [2**63 - 1, 1e300, "-7", "", "1-2", "e5"], [-0.0, "007", " 7", "+7", ".5"]),
     ],
 )
-def test_an_sqlite_column_that_would_alter_a_value_refuses_it(project, ends, declared, kept, altered):
+def test_an_sqlite_column_refuses_what_it_would_alter(project, ends, declared, kept, altered):
     source, sink = ends("sqlite", "sqlite")
     fill(source, "", altered + kept)
     sink.sql(f"CREATE TABLE t (id int PRIMARY KEY, v {declared})")
