@@ -274,8 +274,7 @@ void SqlSink::refuse_altered_types() {
   const Schema present = session_->find_table(name_).value_or(Table{}).columns;
   for (const Column& column : target_.columns) {
     const auto now = std::ranges::find(present, column.name, &Column::name);
-    if (now != present.end() && now->type == column.type && now->native_type == column.native_type)
-      continue;
+    if (now != present.end() && !was_retyped(column, *now)) continue;
     throw Error(ErrorClass::transient,
                 "column " + enclose(column.name) + " of table " + name_.text() +
                     " was altered during the run",

@@ -33,6 +33,10 @@ class SqlSink : public Sink {
   virtual void create_table() = 0;
   virtual void widen_column(const std::string& name, const Column& wider) = 0;
   virtual void lock_table() {}
+  // Whether two descriptions of a column show that it was altered between them.
+  virtual bool was_retyped(const Column& before, const Column& now) const {
+    return now.type != before.type || now.native_type != before.native_type;
+  }
   // Creates the staging table, which ends with the transaction at the latest.
   virtual std::unique_ptr<Merge> create_stage(const Destination& target) = 0;
 

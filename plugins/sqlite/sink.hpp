@@ -17,6 +17,10 @@ class SqliteSink final : public sql::SqlSink {
   void prepare() override;
   void create_table() override;
   void widen_column(const std::string& name, const Column& wider) override;
+  // The type of an undeclared column is guessed from its values, so the first rows can change it.
+  bool was_retyped(const Column& before, const Column& now) const override {
+    return now.native_type != before.native_type;
+  }
   std::unique_ptr<sql::Merge> create_stage(const sql::Destination& target) override;
   Array fit(const Array& array, size_t rows, const Column& column,
             RowProblems& problems) const override;

@@ -65,8 +65,9 @@ bool may_spell_number(std::string_view text) {
 }
 
 bool text_is_storable(std::string_view text, Affinity affinity) {
-  if (!may_spell_number(text)) return true;
-  const auto number = canonical_number(trim(text));
+  const std::string_view trimmed = trim(text);
+  if (!may_spell_number(trimmed)) return true;
+  const auto number = canonical_number(trimmed);
   // Text that looks like a number is turned into one, so it must be spelled as one would be.
   return !number || (text == *number && survives_as_number(*number, affinity, number));
 }

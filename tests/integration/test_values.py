@@ -254,7 +254,7 @@ def test_no_sqlite_row_is_skipped_for_the_spelling_of_its_time(project, ends, ki
     ("declared", "kept", "altered"),
     [
         ("REAL", [2**53, 0.1, "1.5", "2026-03-01", b"07"], [2**53 + 1, -0.0, "1.50", "-1e-2"]),
-        ("NUMERIC", [2**63 - 1, 1e300, "-7", "", "1-2", "e5"], [-0.0, "007", " 7", "+7", ".5"]),
+        ("NUMERIC", [2**63 - 1, 1e300, "-7", "", "1-2", "e5"], [-0.0, "007", " -1e-5", "+7", ".5"]),
     ],
 )
 def test_an_sqlite_column_refuses_what_it_would_alter(project, ends, declared, kept, altered):
@@ -263,6 +263,15 @@ def test_an_sqlite_column_refuses_what_it_would_alter(project, ends, declared, k
     sink.sql(f"CREATE TABLE t (id int PRIMARY KEY, v {declared})")
     assert copy_or_refuse(project) == set(range(len(altered)))
     assert sink.count("t") == len(kept)
+
+
+def test_an_sqlite_column_without_a_type_keeps_each_storage_class(project, ends):
+    source, sink = ends("sqlite", "sqlite")
+    fill(source, "", [7, "7", 7.5])
+    project.job(watermark=WATERMARK).run()
+    source.insert("t", (3, b"7"))
+    project.run()
+    assert sink.sql("SELECT v FROM t ORDER BY id") == [(7,), ("7",), (7.5,), (b"7",)]
 
 
 # A source's type, the sink's, a value that fits, and those that a server would cut or round.
