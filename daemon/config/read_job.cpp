@@ -99,12 +99,19 @@ void read_start(Section& section, Watermark& watermark) {
 }
 
 Watermark read_watermark(Section section) {
-  Watermark watermark{.columns = section.names("column"),
-                      .timezone = section.time_zone("timezone").value_or(""),
-                      .lookback = read_distance(section, "lookback"),
-                      .step = read_distance(section, "step")};
+  Watermark watermark{
+      .columns = section.names("column"),
+      .timezone = section.time_zone("timezone").value_or(""),
+      .lookback = read_distance(section, "lookback"),
+      .step = read_distance(section, "step"),
+      .first_load_by_key = section.choice("first_load", {"by_value", "by_key"}).value_or(0) == 1};
   watermark.grace = section.duration("grace").value_or(watermark.grace);
   read_start(section, watermark);
+  if (watermark.first_load_by_key &&
+      (watermark.step || watermark.start || !watermark.start_query.empty())) {
+    section.report("first_load", R"(cannot be "by_key" with a step or a start)",
+                   R"(Remove those, or write first_load = "by_value".)");
+  }
   section.refuse_unknown_keys();
   return watermark;
 }

@@ -94,12 +94,6 @@ Row PluginSource::cut(const Filter& filter, int64_t rows) {
   return from_c(out);
 }
 
-bool PluginSource::is_scattered() {
-  int32_t answer = 0;
-  call_.optional(api_.is_scattered, handle_, &answer);
-  return answer != 0;
-}
-
 std::vector<Fingerprint> PluginSource::fingerprint(const ReadRequest& request) {
   Arena arena;
   const fm_fingerprint* out = nullptr;

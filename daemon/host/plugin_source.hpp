@@ -22,7 +22,6 @@ class PluginSource final : public Source {
   int64_t count(const Filter& filter, int64_t at_most) override;
   int64_t estimate(const Filter& filter) override;
   Row cut(const Filter& filter, int64_t rows) override;
-  bool is_scattered() override;
   std::vector<Fingerprint> fingerprint(const ReadRequest& request) override;
   std::vector<BucketSummary> summarize(const BucketRequest& request) override;
   std::string share_snapshot() override;

@@ -59,6 +59,7 @@ struct Watermark {
   std::string timezone;
   std::optional<Distance> lookback;
   std::optional<Distance> step;
+  bool first_load_by_key = false;
   Duration grace = std::chrono::minutes(1);
 };
 

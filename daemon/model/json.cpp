@@ -41,7 +41,8 @@ FLOODMARK_DEFINE_JSON(Connection, name, connector, plugin_file, url, password, m
 FLOODMARK_DEFINE_JSON(JobSource, connection, options, table, query, columns, where, parallel)
 FLOODMARK_DEFINE_JSON(JobSink, connection, options, table, table_lock, writes_ahead, parallel)
 FLOODMARK_DEFINE_JSON(Distance, time, number)
-FLOODMARK_DEFINE_JSON(Watermark, columns, start, start_query, timezone, lookback, step, grace)
+FLOODMARK_DEFINE_JSON(Watermark, columns, start, start_query, timezone, lookback, step,
+                      first_load_by_key, grace)
 FLOODMARK_DEFINE_JSON(ColumnOverride, column, left_out, name, type)
 FLOODMARK_DEFINE_JSON(Deletes, by_keys, every, max_share, column, mark)
 FLOODMARK_DEFINE_JSON(Verification, every, repair)

@@ -95,7 +95,7 @@ std::optional<Window> WindowCutter::cut_by_value(const Range& settled) {
       backlog_rows_ / 2 <= link_->sink_state.least_window_rows) {
     return std::nullopt;
   }
-  if (is_cheaper_by_key()) {
+  if (loads_by_key()) {
     if (auto first = start_sweep(settled.upper)) return first;
   }
   if (const Value guess = guess_end(settled); !guess.is_null()) return through(guess);
@@ -110,13 +110,10 @@ std::optional<Window> WindowCutter::cut_by_value(const Range& settled) {
   return start_sweep({end[0], true}).value_or(through(end[0]));
 }
 
-// In a scattered table, each window by value would visit most pages. Only a first load gains, since
-// windows by key visit all pages once. Hooks are owed a watermark that moves with each window.
-bool WindowCutter::is_cheaper_by_key() {
-  if (!latest_.floor.is_open() || link_->shape.keys_may_repeat || !link_->job.hooks.after.empty())
-    return false;
-  if (!is_scattered_) is_scattered_ = link_->source.is_scattered();
-  return *is_scattered_;
+// Only a first load can gain, since windows by key visit every page of the table.
+bool WindowCutter::loads_by_key() const {
+  return link_->job.watermark.first_load_by_key && latest_.floor.is_open() &&
+         !link_->shape.keys_may_repeat;
 }
 
 // Only statistics that know a counted window are trusted with the next ones.
@@ -152,7 +149,7 @@ std::optional<Window> WindowCutter::start_sweep(const Bound& upper) {
 Window WindowCutter::sweep_on(Sweep sweep) {
   Filter filter{Range::between(latest_.floor, sweep.upper), sweep.key, sweep.after};
   // Without a range, the key's index alone tells where a window ends.
-  const Filter counted = is_cheaper_by_key() ? Filter{{}, sweep.key, sweep.after} : filter;
+  const Filter counted = loads_by_key() ? Filter{{}, sweep.key, sweep.after} : filter;
   filter.key_through = link_->source.cut(counted, window_rows());
   if (filter.key_through.empty()) {
     const Value watermark =

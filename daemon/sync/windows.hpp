@@ -49,7 +49,7 @@ class WindowCutter {
   std::optional<Window> cut(const Target& target);
   std::optional<Window> cut_by_step(const Range& settled, const Distance& step);
   std::optional<Window> cut_by_value(const Range& settled);
-  bool is_cheaper_by_key();
+  bool loads_by_key() const;
   void take_sample(const Range& counted);
   Value guess_end(const Range& settled);
   std::optional<Window> start_sweep(const Bound& upper);
@@ -67,7 +67,6 @@ class WindowCutter {
   int64_t backlog_rows_ = -1;
   int64_t window_rows_ = 0;
   std::optional<Sample> sample_;
-  std::optional<bool> is_scattered_;  // once the source was asked
 };
 
 // Whether each window must first remove its range from the sink.

@@ -1,7 +1,5 @@
 #include "mysql/source.hpp"
 
-#include <algorithm>
-
 #include "floodmark/decimal.hpp"
 #include "floodmark/strings.hpp"
 #include "mysql/horizon.hpp"
@@ -77,15 +75,6 @@ int64_t MysqlSource::estimate(const Filter& filter) {
                                   (" SELECT 1" + from_where(counted)));
   const Value& rows = plan.at(0).at(is_mariadb ? 8 : 9);
   return rows.is_null() ? 0 : parse_number<int64_t>(rows.bytes).value_or(-1);
-}
-
-// InnoDB stores rows by key. It sorts an ENUM or a SET by number, but compares it as text.
-bool MysqlSource::lies_in_key_order_only() {
-  const auto is_labels = [](const Column& column) {
-    return NativeType::parse(column.native_type).is_one_of({"enum", "set"});
-  };
-  return has_snapshots_ && std::ranges::none_of(conditions().columns(table().key), is_labels) &&
-         has_new_rows_among_old_keys();
 }
 
 std::vector<Fingerprint> MysqlSource::fingerprint(const ReadRequest& request) {

@@ -23,7 +23,6 @@ class MysqlSource final : public sql::SqlSource {
   std::string row_checksum(const Names& columns) const override {
     return row_hash(conditions().columns(columns));
   }
-  bool lies_in_key_order_only() override;
 
  private:
   Horizon counter_horizon(const HorizonRequest& request, const Column& column);

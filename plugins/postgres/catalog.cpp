@@ -192,14 +192,6 @@ bool can_lock(PostgresSession& session, const TableName& name) {
        {Value::text(name.schema), Value::text(name.name)}});
 }
 
-std::optional<double> read_storage_order(PostgresSession& session, const TableName& name,
-                                         const std::string& column) {
-  return parse_number<double>(session.query_text(
-      {"SELECT abs(correlation) FROM pg_stats"
-       " WHERE schemaname = $1 AND tablename = $2 AND attname = $3 AND NOT inherited",
-       {Value::text(name.schema), Value::text(name.name), Value::text(column)}}));
-}
-
 std::vector<TableName> read_table_names(PostgresSession& session) {
   std::vector<TableName> names;
   for (const Row& row :

@@ -9,10 +9,6 @@ namespace floodmark::postgres {
 std::optional<sql::Table> read_table(PostgresSession& session, const TableName& name);
 // Whether it is a true table, all of which the session may read.
 bool can_lock(PostgresSession& session, const TableName& name);
-// How closely a column follows the order in which rows are stored, from 0 to 1. Empty if the
-// session sees no statistics of it.
-std::optional<double> read_storage_order(PostgresSession& session, const TableName& name,
-                                         const std::string& column);
 std::vector<TableName> read_table_names(PostgresSession& session);
 sql::Table read_query_columns(PostgresSession& session, const std::string& query);
 

@@ -20,8 +20,11 @@ sql::Statement PostgresDialect::comparison(const Column& column, std::string_vie
   // A quoted literal takes the column's type. A bare integer may also lie outside that type's
   // range.
   const bool bare = value.kind == ValueKind::integer && column.type.is_integer();
-  return quote(column.name) + " " + std::string(operation) + " " +
-         (bare ? value.to_text() : literal(value.to_text()));
+  std::string operand = bare ? value.to_text() : literal(value.to_text());
+  // Beside a composite type, it would be an anonymous record. The planner folds the call away.
+  const bool is_user_type = column.type.id == TypeId::text && !column.native_detail.empty();
+  if (is_user_type) operand = "COALESCE(" + operand + ", " + quote(column.name) + ")";
+  return quote(column.name) + " " + std::string(operation) + " " + operand;
 }
 
 std::string PostgresDialect::bytewise(const std::string& expression) const {

@@ -109,16 +109,6 @@ int64_t PostgresSource::estimate(const Filter& filter) {
   return plan.at(0).at("Plan").value<int64_t>("Plan Rows", -1);
 }
 
-// Statistics know single columns, so they cannot vouch for the order of a longer key.
-bool PostgresSource::lies_in_key_order_only() {
-  constexpr double kInOrder = 0.9;
-  constexpr double kClearLead = 0.02;
-  if (table().key.size() != 1) return false;
-  const auto by_key = read_storage_order(*postgres_, table().name, table().key[0]);
-  const auto by_position = read_storage_order(*postgres_, table().name, info().watermark[0]);
-  return by_key && by_position && *by_key >= kInOrder && *by_key >= *by_position + kClearLead;
-}
-
 std::string PostgresSource::row_checksum(const Names& columns) const {
   Names values;
   for (const std::string& name : columns) {

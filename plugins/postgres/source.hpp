@@ -25,7 +25,6 @@ class PostgresSource final : public sql::SqlSource {
   void refine(SourceInfo& info, Schema& watermark) override;
   std::string output(size_t index) const override;
   std::string row_checksum(const Names& columns) const override;
-  bool lies_in_key_order_only() override;
 
  private:
   std::optional<Chunk> next_packed();

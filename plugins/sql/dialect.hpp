@@ -43,8 +43,6 @@ class Dialect {
 
   // The expression by which a column's values are ordered.
   virtual std::string comparable(const Column& column) const { return quote(column.name); }
-  // One that orders them nearly so, in a way that an index can serve.
-  virtual std::string roughly_sorted(const Column& column) const { return comparable(column); }
   // A result of comparable() as a value of the column's kind.
   virtual Value typed(const Value& result, const Column& column) const;
   // `column operation value`, where the operation is one of = < <= > >=.

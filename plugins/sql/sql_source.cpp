@@ -158,42 +158,31 @@ int64_t SqlSource::count(const Filter& filter, int64_t at_most) {
 Row SqlSource::cut(const Filter& filter, int64_t rows) {
   const Dialect& dialect = session_->dialect();
   Schema columns = conditions_->columns(filter.key_columns);
-  Names values;
-  for (const Column& column : columns) values.push_back(dialect.comparable(column));
-  std::string order = join(values);
+  Names order;
+  for (const Column& column : columns) order.push_back(dialect.comparable(column));
   if (columns.empty()) {
     columns = {conditions_->watermark().at(0)};
-    values = {conditions_->position()};
-    order = conditions_->watermark().size() == 1 ? dialect.roughly_sorted(columns[0]) : values[0];
+    order = {conditions_->position()};
   }
-  auto found = session_->query("SELECT " + join(values) + from_where(filter) + " ORDER BY " +
-                               order + dialect.page(rows - 1, 1));
+  auto found = session_->query("SELECT " + join(order) + from_where(filter) + " ORDER BY " +
+                               join(order) + dialect.page(rows - 1, 1));
   if (found.empty()) return {};
-  for (size_t i = 0; i < columns.size(); ++i) found[0][i] = dialect.typed(found[0][i], columns[i]);
-  return found[0];
+  if (filter.key_columns.empty()) return {dialect.typed(found[0][0], columns[0])};
+  return as_key_bound(filter, std::move(found[0]));
 }
 
-bool SqlSource::is_scattered() {
-  // Other types have values that cannot be a window's end, such as NaN or a zero date.
-  const auto suits_windows = [](const Column& column) {
-    return column.type.is_integer() || column.type.is_text() || column.type.id == TypeId::binary;
-  };
-  return info_.watermark_indexed && !table_.key.empty() && table_.key[0] != info_.watermark[0] &&
-         std::ranges::all_of(conditions_->columns(table_.key), suits_windows) &&
-         lies_in_key_order_only();
-}
-
-bool SqlSource::has_new_rows_among_old_keys() {
-  constexpr int64_t kNewRows = 5'000;
-  constexpr int64_t kFarApart = 4 * kNewRows;
-  const Dialect& dialect = session_->dialect();
-  const Column key = conditions_->columns(table_.key).at(0);
-  const auto found =
-      session_->query("SELECT min(new_key) FROM (SELECT " + dialect.comparable(key) +
-                      " AS new_key" + from() + " ORDER BY " + dialect.quote(info_.watermark[0]) +
-                      " DESC" + dialect.page(0, kNewRows) + ") AS newest");
-  const Value lowest = dialect.typed(found.at(0).at(0), key);
-  return !lowest.is_null() && count({{}, {key.name}, {lowest}}, kFarApart) == kFarApart;
+// Empty if the key cannot end a part of the filter, whose rows are then read in one piece.
+Row SqlSource::as_key_bound(Filter filter, Row key) {
+  const Schema columns = conditions_->columns(filter.key_columns);
+  try {
+    for (size_t i = 0; i < key.size(); ++i) key[i] = session_->dialect().typed(key[i], columns[i]);
+  } catch (const Error&) {
+    return {};  // such as NaN or a zero date
+  }
+  // Text can come back from UTF-8 as another character, which may sort before the filter's start.
+  const auto is_text = [](const Value& part) { return part.kind == ValueKind::text; };
+  filter.key_through = key;
+  return std::ranges::none_of(key, is_text) || count(filter, 1) > 0 ? key : Row{};
 }
 
 Statement SqlSource::summary_query(const BucketRequest& request) const {

@@ -19,7 +19,6 @@ class SqlSource : public Source {
   Extent bounds(const Range& range) override;
   int64_t count(const Filter& filter, int64_t at_most) override;
   Row cut(const Filter& filter, int64_t rows) override;
-  bool is_scattered() final;
   std::vector<BucketSummary> summarize(const BucketRequest& request) override;
   std::string explain(const ReadRequest& request) override;
   Value scalar(const std::string& query) override;
@@ -37,11 +36,6 @@ class SqlSource : public Source {
   virtual std::string row_checksum(const Names& /*columns*/) const { return {}; }
   // The aggregate function that adds those up without overflowing.
   virtual std::string checksum_total() const { return "sum"; }
-
-  // is_scattered(), for a table with a key and another column, which is indexed, as its watermark.
-  virtual bool lies_in_key_order_only() { return false; }
-  // Answers that where the database stores rows by key.
-  bool has_new_rows_among_old_keys();
 
   // Makes new conditions() for the watermark columns, described like this.
   void compare_by(Schema watermark);
@@ -71,6 +65,7 @@ class SqlSource : public Source {
   Table require_table();
   void check_watermark(const Schema& watermark) const;
   void advise_on_indexes();
+  Row as_key_bound(Filter filter, Row key);
   Statement summary_query(const BucketRequest& request) const;
   Statement marks(const std::vector<Range>& ranges) const;
 

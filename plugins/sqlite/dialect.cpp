@@ -47,10 +47,6 @@ std::string SqliteDialect::comparable(const Column& column) const {
   return holds_numbers_as_text(column) ? name + " COLLATE floodmark_number" : name;
 }
 
-std::string SqliteDialect::roughly_sorted(const Column& column) const {
-  return has_one_spelling(column) ? quote(column.name) : comparable(column);
-}
-
 Value SqliteDialect::typed(const Value& result, const Column& column) const {
   const ValueKind kind = column.type.value_kind();
   if (column.type.id == TypeId::boolean) return result;

@@ -25,7 +25,6 @@ class SqliteDialect final : public sql::Dialect {
  public:
   std::string column_type(const Column& column) const override;
   std::string comparable(const Column& column) const override;
-  std::string roughly_sorted(const Column& column) const override;
   Value typed(const Value& result, const Column& column) const override;
   sql::Statement comparison(const Column& column, std::string_view operation,
                             const Value& value) const override;

@@ -103,33 +103,41 @@ void SqliteSource::end_snapshot() {
   SqlSource::end_snapshot();
 }
 
-// The first and the last entry of the index are near the true ones, which spares a scan between.
-Extent SqliteSource::bounds(const Range& range) {
+bool SqliteSource::index_is_nearly_in_order() const {
   const Schema& watermark = conditions().watermark();
-  if (watermark.size() > 1 || !has_one_spelling(watermark.at(0)) || range.nulls == Nulls::only) {
-    return SqlSource::bounds(range);
-  }
-  const sql::Dialect& dialect = sqlite_->dialect();
-  const auto outermost = [&](const char* direction) {
-    const auto found =
-        sqlite_->query("SELECT " + conditions().position() +
-                       from_where({Range::between(range.lower, range.upper)}) + " ORDER BY " +
-                       dialect.roughly_sorted(watermark[0]) + direction + " LIMIT 1");
-    return Bound{found.empty() ? Value{} : dialect.typed(found[0][0], watermark[0]), true};
-  };
-  const Bound first = outermost(" ASC");
-  if (first.is_open()) return {};
-  return {SqlSource::bounds(Range::between(range.lower, first)).lowest,
-          SqlSource::bounds(Range::between(outermost(" DESC"), range.upper)).highest};
+  return watermark.size() == 1 && has_one_spelling(watermark[0]);
 }
 
-// The index finds times in text only to the day, so a window by value may scan many more rows.
-bool SqliteSource::lies_in_key_order_only() {
-  const Column& position = conditions().watermark().at(0);
-  const bool is_blurred =
-      is_temporal(position.type.value_kind()) && position.native_detail != kOnlyNumbers;
-  return conditions().columns(table().key).at(0).native_detail == "rowid" &&
-         (is_blurred || has_new_rows_among_old_keys());
+// The highest time among the first entries of the index. Open if there are fewer.
+Bound SqliteSource::highest_of_first(int64_t rows, const Filter& filter, const char* direction) {
+  const sql::Dialect& dialect = sqlite_->dialect();
+  const Column& column = conditions().watermark().at(0);
+  const Row found = sqlite_
+                        ->query("SELECT count(*), max(floodmark_position) FROM (SELECT " +
+                                conditions().position() + " AS floodmark_position" +
+                                from_where(filter) + " ORDER BY " + dialect.quote(column.name) +
+                                direction + dialect.page(0, rows) + ")")
+                        .at(0);
+  return {found[0].whole == rows ? dialect.typed(found[1], column) : Value{}, true};
+}
+
+// The first and the last entry of the index are near the true ones, which spares a scan between.
+Extent SqliteSource::bounds(const Range& range) {
+  if (!index_is_nearly_in_order() || range.nulls == Nulls::only) return SqlSource::bounds(range);
+  const Filter placed{Range::between(range.lower, range.upper)};
+  const Bound first = highest_of_first(1, placed, " ASC");
+  if (first.is_open()) return {};
+  const Bound last = highest_of_first(1, placed, " DESC");
+  return {SqlSource::bounds(Range::between(range.lower, first)).lowest,
+          SqlSource::bounds(Range::between(last, range.upper)).highest};
+}
+
+// Spares a sort of the whole backlog. Where text is out of order, a window takes in more rows.
+Row SqliteSource::cut(const Filter& filter, int64_t rows) {
+  if (!index_is_nearly_in_order() || !filter.key_columns.empty())
+    return SqlSource::cut(filter, rows);
+  const Bound end = highest_of_first(rows, filter, " ASC");
+  return end.is_open() ? Row{} : Row{end.value};
 }
 
 std::string SqliteSource::row_checksum(const Names& columns) const {

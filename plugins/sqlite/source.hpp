@@ -16,6 +16,7 @@ class SqliteSource final : public sql::SqlSource {
   void begin_snapshot() override;
   void end_snapshot() override;
   Extent bounds(const Range& range) override;
+  Row cut(const Filter& filter, int64_t rows) override;
   int64_t estimate(const Filter& filter) override { return count(filter, INT64_MAX); }
   std::vector<Fingerprint> fingerprint(const ReadRequest& request) override;
   void start_read(const ReadRequest& request) override;
@@ -26,7 +27,6 @@ class SqliteSource final : public sql::SqlSource {
   void refine(SourceInfo& info, Schema& watermark) override;
   std::string row_checksum(const Names& columns) const override;
   std::string checksum_total() const override { return "floodmark_sum"; }
-  bool lies_in_key_order_only() override;
 
  private:
   struct Read {
@@ -42,6 +42,8 @@ class SqliteSource final : public sql::SqlSource {
 
   bool holds_times(const Column& column);
   Sorting sorting_of(const Column& column);
+  bool index_is_nearly_in_order() const;
+  Bound highest_of_first(int64_t rows, const Filter& filter, const char* direction);
   bool reuses_row_ids();
   void append_row(Chunk& chunk);
 

@@ -181,10 +181,6 @@ constexpr fm_source_api kSourceApi = {
         [](fm_source* self, const char* name) {
           return unless_cancelled(self, [&] { self->source->join_snapshot(from_c(name)); });
         },
-    .is_scattered =
-        [](fm_source* self, int32_t* out) {
-          return guarded([&] { *out = self->source->is_scattered() ? 1 : 0; });
-        },
 };
 
 constexpr fm_sink_api kSinkApi = {

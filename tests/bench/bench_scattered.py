@@ -28,10 +28,10 @@ SCATTER = {
 }
 
 
-def load(bench, source):
+def load(bench, source, first_load):
     sink = bench.other_postgres.new_database()
     sink.sql("CHECKPOINT")
-    project = sync_project(bench, source, sink)
+    project = sync_project(bench, source, sink, first_load)
     cost = measure(lambda: project.start("run"))
     assert sink.sql(TOTALS) == source.sql(TOTALS)
     sink.close()
@@ -47,5 +47,9 @@ def run(bench):
             sources["scattered"].sql(statement)
         bench.compare(
             f"{kind} to a new keyed PostgreSQL table, {bench.rows:,} rows",
-            {name: partial(load, bench, source) for name, source in sources.items()},
+            {
+                f"{name}, {way}": partial(load, bench, source, way)
+                for name, source in sources.items()
+                for way in ("by_value", "by_key")
+            },
         )

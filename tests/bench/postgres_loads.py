@@ -10,9 +10,10 @@ CHECKSUM = "SELECT count(*), sum(hashtextextended(orders::text, 0)) FROM orders"
 KEY = "ALTER TABLE orders ADD PRIMARY KEY (id)"
 
 
-def sync_project(bench, source, sink, **source_keys):
+def sync_project(bench, source, sink, first_load="by_value", **source_keys):
     project = bench.project().connect(source=source, sink=sink)
-    return project.job("orders", source=source_keys, watermark={"column": "updated_at"})
+    watermark = {"column": "updated_at", "first_load": first_load}
+    return project.job("orders", source=source_keys, watermark=watermark)
 
 
 class Loads:

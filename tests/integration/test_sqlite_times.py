@@ -59,7 +59,7 @@ def test_each_row_of_a_backlog_is_read_once(project, files, first, later, step):
     project.job(mode="append", watermark=EXACT | step).run()
     source.insert("t", *spelled(range(1000, 51_000), later))
     run = project.run()
-    assert run["windows"] >= 3
+    assert 2 <= run["windows"] <= 6
     assert run["rows_written"] == 50_000
     assert project.watermark() == time_of(50_999).isoformat()
     assert sink.sql(EVERYTHING) == source.sql(EVERYTHING)
@@ -100,6 +100,19 @@ def test_a_far_year_is_read_wherever_it_sorts(project, files, index, far):
     assert project.written() == 1
     source.insert("t", *spelled([11], as_text))
     assert project.written() == 1
+    assert sink.sql(EVERYTHING) == source.sql(EVERYTHING)
+
+
+def test_text_that_sorts_before_earlier_times_does_not_shrink_the_windows(project, files):
+    source, sink = files
+    fill(source, spelled([0], as_text))
+    project.job(watermark=EXACT).run()
+    moments = (datetime.datetime(2026, 3, 9) + datetime.timedelta(seconds=n) for n in range(49_951))
+    source.insert(
+        "t",
+        *((n, "row", at.isoformat("T" if n <= 30_000 else " ")) for n, at in enumerate(moments, 1)),
+    )
+    assert project.run()["windows"] <= 4
     assert sink.sql(EVERYTHING) == source.sql(EVERYTHING)
 
 

@@ -29,7 +29,7 @@ extern "C" {
 #endif
 
 #define FM_ABI_MAJOR 1
-#define FM_ABI_MINOR 2
+#define FM_ABI_MINOR 1
 #define FM_ENTRY_SYMBOL "floodmark_plugin_entry"
 
 /* ---- Errors and values ---- */
@@ -296,7 +296,6 @@ typedef struct fm_source_api {
                                const fm_bucket_summary* const** out, size_t* count);
   const fm_error* (*share_snapshot)(fm_source*, const char** out);
   const fm_error* (*join_snapshot)(fm_source*, const char* name);
-  const fm_error* (*is_scattered)(fm_source*, int32_t* out); /* since 1.2 */
 } fm_source_api;
 
 /* ---- Sinks ---- */
@@ -465,7 +464,7 @@ __attribute__((visibility("default"))) const fm_plugin* floodmark_plugin_entry(u
  * A source
  *   describe         Comes first. Gives the columns, the key and the watermark's kind.
  *   begin_snapshot,  All reads between the two see the same rows, as do bounds, count, estimate,
- *   end_snapshot     cut, is_scattered, fingerprint and summarize, which come only there.
+ *   end_snapshot     cut, fingerprint and summarize, which come only there.
  *   start_read       Starts a read of the named columns, in that order, of the rows that pass the
  *                    filter. Bit i of a row's mark says whether it lies in marks[i]. If `ordered`,
  *                    positions ascend, with NULL first. With `may_pack`, the chunks go unread to a
@@ -478,9 +477,6 @@ __attribute__((visibility("default"))) const fm_plugin* floodmark_plugin_entry(u
  *   estimate         A cheap guess at the same number. Negative if unknown.
  *   cut              The key, if the filter has key columns, or else the position, of about the
  *                    `rows`-th row. Empty if there are fewer.
- *   is_scattered     Whether rows are stored in the order of their keys, and rows of like positions
- *                    lie far apart. A large first load is then cut by key. It is a hint: a wrong
- *                    answer costs time, never a row.
  *   fingerprint      The count and checksum of what that read would give: one for each slice that
  *                    has rows, or a single one. Called only if there is a `fingerprint_scheme`.
  *   summarize        [SUMMARIZE] One summary for each bucket that has rows.

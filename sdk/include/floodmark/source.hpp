@@ -150,9 +150,6 @@ class Source {
   // Where to end a window: the key of about the `rows`-th row by key if the filter has key
   // columns, else its position. Empty if there are fewer rows.
   virtual Row cut(const Filter& /*filter*/, int64_t /*rows*/) { return {}; }
-  // Whether rows are stored in the order of their keys, and rows of like positions lie far apart.
-  // A large first load is then cut by key, given FM_CAN_READ_KEYS. A wrong answer only costs time.
-  virtual bool is_scattered() { return false; }
   // Count and checksum of what the read would return: one for each slice that has rows, or a
   // single one if the filter has no slice_count.
   virtual std::vector<Fingerprint> fingerprint(const ReadRequest& request);

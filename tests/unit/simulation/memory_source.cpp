@@ -74,8 +74,6 @@ class MemorySource final : public Source {
     return {by_key ? Value::integer(order[rows - 1]) : world_->value_at(order[rows - 1])};
   }
 
-  bool is_scattered() override { return world_->setup.scattered; }
-
   std::vector<Fingerprint> fingerprint(const ReadRequest& request) override {
     Fingerprint print;
     for (const SourceRow& row : select(request.filter)) {

@@ -26,6 +26,7 @@ class Schedule {
     job_.watermark = {.columns = {"position"}, .grace = World::kGrace};
     job_.source.parallel = job_.sink.parallel = std::max(setup.lanes, 1);
     job_.sink.writes_ahead = setup.lanes > 0;
+    job_.watermark.first_load_by_key = setup.first_load_by_key && !setup.has_step;
     if (setup.has_step)
       job_.watermark.step = setup.by_time ? Distance{Duration(50)} : Distance{.number = "5"};
   }

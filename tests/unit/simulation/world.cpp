@@ -9,7 +9,7 @@ World::World(uint32_t seed, Without missing) : without(missing), random_(seed) {
            .by_time = chance(70),
            .has_key = chance(70),
            .indexed = chance(70),
-           .scattered = chance(40),
+           .first_load_by_key = chance(40),
            .sink_replaces_ranges = chance(50),
            .horizon_by_observation = chance(50),
            .has_step = chance(15),

@@ -30,7 +30,7 @@ struct Setup {
   bool by_time = true;
   bool has_key = true;  // without one, rows can be equal
   bool indexed = true;
-  bool scattered = false;
+  bool first_load_by_key = false;
   bool sink_replaces_ranges = true;
   bool horizon_by_observation = false;
   bool has_step = false;
