@@ -116,7 +116,7 @@ Bound SqliteSource::highest_of_first(int64_t rows, const Filter& filter, const c
                         ->query("SELECT count(*), max(floodmark_position) FROM (SELECT " +
                                 conditions().position() + " AS floodmark_position" +
                                 from_where(filter) + " ORDER BY " + dialect.quote(column.name) +
-                                direction + dialect.page(0, rows) + ")")
+                                direction + dialect.at_most(rows) + ")")
                         .at(0);
   return {found[0].whole == rows ? dialect.typed(found[1], column) : Value{}, true};
 }

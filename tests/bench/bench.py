@@ -9,6 +9,13 @@ from harness.postgres import PostgresServer
 from harness.project import Project
 
 
+def run_script(database, name, **fields):
+    """Runs an SQL file of this folder, a statement at a time, with its {fields} filled in."""
+    script = Path(__file__).with_name(name).read_text().format(**fields)
+    for statement in script.split(";\n")[:-1]:
+        database.sql(statement)
+
+
 class Bench:
     def __init__(self, folder, cleanup, rows, repeat):
         self.folder = folder

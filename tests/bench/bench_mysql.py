@@ -1,8 +1,8 @@
 """A first load from MariaDB to PostgreSQL."""
 
 import subprocess
-from pathlib import Path
 
+from bench.bench import run_script
 from bench.measure import measure
 from bench.postgres_loads import sync_project
 from harness.mysql import MysqlServer
@@ -14,9 +14,7 @@ TOTALS = """SELECT count(*), sum(id), sum(amount), count(discount), sum(length(n
 def make_orders(bench):
     server = bench.cleanup.enter_context(MysqlServer(innodb_buffer_pool_size="1G", sql_mode=""))
     database = server.new_database()
-    script = Path(__file__).with_name("orders.mysql.sql").read_text().format(rows=bench.rows)
-    for statement in script.split(";\n")[:-1]:
-        database.sql(statement)
+    run_script(database, "orders.mysql.sql", rows=bench.rows)
     database.sql("ANALYZE TABLE orders")
     return database
 

@@ -1,8 +1,8 @@
 """From SQLite, whose index on a time column follows the spelling and not the time."""
 
 import itertools
-from pathlib import Path
 
+from bench.bench import run_script
 from bench.measure import measure
 from bench.postgres_loads import sync_project
 from harness.sqlite import SqliteDatabase
@@ -13,11 +13,8 @@ SPELLINGS = {"text": "datetime", "epoch seconds": "unixepoch"}
 
 
 def sqlite_orders(bench, rows=None, spell="datetime"):
-    rows = rows or bench.rows
     database = SqliteDatabase(bench.project().folder / "orders.db")
-    script = Path(__file__).with_name("orders.sqlite.sql").read_text()
-    for statement in script.format(rows=rows, spell=spell).split(";\n")[:-1]:
-        database.sql(statement)
+    run_script(database, "orders.sqlite.sql", rows=rows or bench.rows, spell=spell)
     return database
 
 

@@ -4,6 +4,7 @@ import datetime
 
 COLUMNS = {"id": "int", "note": "text", "at": "timestamp"}
 BY_TIME = {"column": "at", "timezone": "UTC"}
+COUNTS = "SELECT count(*), count(DISTINCT id) FROM t"
 START = datetime.datetime(2026, 3, 1, 10)
 
 

@@ -5,12 +5,10 @@ import signal
 
 import pytest
 from kills import freeze_at_row, kill_at_row
-from tables import BY_TIME, at, fill, generate, numbered
+from tables import BY_TIME, COUNTS, at, fill, generate, numbered
 
 from harness.processes import wait_for
 from harness.proxy import PASS, Proxy
-
-COUNTS = "SELECT count(*), count(DISTINCT id) FROM t"
 
 
 @pytest.mark.parametrize("index", ["at", None])

@@ -2,11 +2,10 @@
 
 import pytest
 from kills import kill_at_row
-from tables import BY_TIME, at, fill, generate
+from tables import BY_TIME, COUNTS, at, fill, generate
 
 ROWS = 50_000
 BY_KEY = BY_TIME | {"first_load": "by_key"}
-COUNTS = "SELECT count(*), count(DISTINCT id) FROM t"
 
 
 def scattered(number):
@@ -55,8 +54,7 @@ def test_a_later_backlog_is_cut_by_value(project, postgres_pair):
 
 
 @pytest.mark.parametrize("other", [{"step": "1d"}, {"start": at(0)}])
-def test_a_step_or_a_start_rules_it_out(project, ends, other):
-    ends("sqlite", "sqlite")
+def test_a_step_or_a_start_rules_it_out(project, sqlite_pair, other):
     refusal = project.job(watermark=BY_KEY | other).command("check", status=None)
     assert refusal.returncode != 0
     assert 'first_load cannot be "by_key" with a step or a start' in refusal.stderr

@@ -36,11 +36,6 @@ def spelled(numbers, spell):
     return [(number, "row", spell(time_of(number), dice)) for number in numbers]
 
 
-@pytest.fixture
-def files(ends):
-    return ends("sqlite", "sqlite")
-
-
 @pytest.mark.parametrize("step", [{}, {"step": "3d"}], ids=["by count", "by step"])
 @pytest.mark.parametrize(
     ("first", "later"),
@@ -53,8 +48,8 @@ def files(ends):
     ],
     ids=lambda spell: spell.__name__,
 )
-def test_each_row_of_a_backlog_is_read_once(project, files, first, later, step):
-    source, sink = files
+def test_each_row_of_a_backlog_is_read_once(project, sqlite_pair, first, later, step):
+    source, sink = sqlite_pair
     fill(source, spelled(range(1000), first))
     project.job(mode="append", watermark=EXACT | step).run()
     source.insert("t", *spelled(range(1000, 51_000), later))
@@ -69,9 +64,9 @@ def test_each_row_of_a_backlog_is_read_once(project, files, first, later, step):
 @pytest.mark.parametrize("spell", [as_text, as_number], ids=lambda spell: spell.__name__)
 @pytest.mark.parametrize("odd", ["04/20/2026", "2025/12/31", "2026-03-1", "", 2461150.5])
 def test_a_time_that_sorts_below_the_watermark_by_its_odd_spelling_stops_the_job(
-    project, files, index, spell, odd
+    project, sqlite_pair, index, spell, odd
 ):
-    source, sink = files
+    source, sink = sqlite_pair
     fill(source, spelled(range(0, 200_000, 1000), spell), index=index)
     project.job(watermark=EXACT).run()
     before = project.watermark()
@@ -83,8 +78,8 @@ def test_a_time_that_sorts_below_the_watermark_by_its_odd_spelling_stops_the_job
     assert sink.count("t") == 201
 
 
-def test_an_odd_time_in_a_row_that_is_left_out_does_no_harm(project, files):
-    source, sink = files
+def test_an_odd_time_in_a_row_that_is_left_out_does_no_harm(project, sqlite_pair):
+    source, sink = sqlite_pair
     fill(source, [(-1, "odd", "04/20/2026"), *spelled(range(10), as_text)])
     project.job(watermark=EXACT, source={"where": "id >= 0"}).run()
     assert sink.count("t") == 10
@@ -92,8 +87,8 @@ def test_an_odd_time_in_a_row_that_is_left_out_does_no_harm(project, files):
 
 @pytest.mark.parametrize("index", ["at", None])
 @pytest.mark.parametrize("far", ["20226-03-01", "9999-12-31 23:59:59", "infinity"])
-def test_a_far_year_is_read_wherever_it_sorts(project, files, index, far):
-    source, sink = files
+def test_a_far_year_is_read_wherever_it_sorts(project, sqlite_pair, index, far):
+    source, sink = sqlite_pair
     fill(source, spelled(range(10), as_text), index=index)
     project.job(watermark=EXACT).run()
     source.insert("t", (10, "far", far))
@@ -103,8 +98,8 @@ def test_a_far_year_is_read_wherever_it_sorts(project, files, index, far):
     assert sink.sql(EVERYTHING) == source.sql(EVERYTHING)
 
 
-def test_text_that_sorts_before_earlier_times_does_not_shrink_the_windows(project, files):
-    source, sink = files
+def test_text_that_sorts_before_earlier_times_does_not_shrink_the_windows(project, sqlite_pair):
+    source, sink = sqlite_pair
     fill(source, spelled([0], as_text))
     project.job(watermark=EXACT).run()
     moments = (datetime.datetime(2026, 3, 9) + datetime.timedelta(seconds=n) for n in range(49_951))
@@ -116,8 +111,8 @@ def test_text_that_sorts_before_earlier_times_does_not_shrink_the_windows(projec
     assert sink.sql(EVERYTHING) == source.sql(EVERYTHING)
 
 
-def test_an_index_of_another_collation_is_no_obstacle(project, files):
-    source, sink = files
+def test_an_index_of_another_collation_is_no_obstacle(project, sqlite_pair):
+    source, sink = sqlite_pair
     fill(source, spelled(range(0, 200_000, 1000), as_text), index=None)
     source.sql("CREATE INDEX by_time ON t (at COLLATE NOCASE)")
     project.job(watermark=EXACT).run()

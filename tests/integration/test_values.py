@@ -257,16 +257,18 @@ def test_no_sqlite_row_is_skipped_for_the_spelling_of_its_time(project, ends, ki
         ("NUMERIC", [2**63 - 1, 1e300, "-7", "", "1-2", "e5"], [-0.0, "007", " -1e-5", "+7", ".5"]),
     ],
 )
-def test_an_sqlite_column_refuses_what_it_would_alter(project, ends, declared, kept, altered):
-    source, sink = ends("sqlite", "sqlite")
+def test_an_sqlite_column_refuses_what_it_would_alter(
+    project, sqlite_pair, declared, kept, altered
+):
+    source, sink = sqlite_pair
     fill(source, "", altered + kept)
     sink.sql(f"CREATE TABLE t (id int PRIMARY KEY, v {declared})")
     assert copy_or_refuse(project) == set(range(len(altered)))
     assert sink.count("t") == len(kept)
 
 
-def test_an_sqlite_column_without_a_type_keeps_each_storage_class(project, ends):
-    source, sink = ends("sqlite", "sqlite")
+def test_an_sqlite_column_without_a_type_keeps_each_storage_class(project, sqlite_pair):
+    source, sink = sqlite_pair
     fill(source, "", [7, "7", 7.5])
     project.job(watermark=WATERMARK).run()
     source.insert("t", (3, b"7"))
