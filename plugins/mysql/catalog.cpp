@@ -55,6 +55,14 @@ void read_indexes(const Queries& query, sql::Table& table) {
   }
 }
 
+std::string engine_caveat(const Queries& query, const TableName& name) {
+  const auto engine = engine_without_transactions(query, name);
+  if (!engine) return {};
+  return "The engine " + *engine +
+         " has no snapshots, so a row that is edited during a run can be missed. ALTER TABLE " +
+         enclose(name.schema, '`') + "." + enclose(name.name, '`') + " ENGINE = InnoDB";
+}
+
 }  // namespace
 
 void add_column(sql::Table& table, const std::string& name, const std::string& native_type,
@@ -82,10 +90,12 @@ std::optional<sql::Table> read_table(const Queries& query, const TableName& name
   if (!picked) return std::nullopt;
   sql::Table table;
   table.name = candidates[*picked];
-  for (const Row& row : query("SELECT table_type, table_rows FROM information_schema.tables" +
-                              where_table_is(table.name))) {
+  for (const Row& row :
+       query("SELECT table_type, table_rows, engine FROM information_schema.tables" +
+             where_table_is(table.name))) {
     table.is_view = row[0].bytes == "VIEW";
     table.estimated_rows = parse_number<int64_t>(row[1].bytes).value_or(-1);
+    if (!table.is_view && row[2].bytes != "InnoDB") table.caveat = engine_caveat(query, table.name);
   }
   read_columns(query, table);
   read_indexes(query, table);

@@ -206,6 +206,21 @@ sql::Cells Client::next_row() {
   return cells_;
 }
 
+std::optional<Client::Field> Client::field_of(std::string_view query, size_t place) {
+  if (cancelled_) fail();
+  const std::unique_ptr<MYSQL_STMT, decltype(&mysql_stmt_close)> statement(
+      mysql_stmt_init(handle_.get()), mysql_stmt_close);
+  if (!statement) throw std::bad_alloc();
+  if (mysql_stmt_prepare(statement.get(), query.data(), query.size()) != 0) {
+    throw server_error(mysql_stmt_errno(statement.get()), mysql_stmt_sqlstate(statement.get()),
+                       mysql_stmt_error(statement.get()));
+  }
+  const decltype(result_) fields(mysql_stmt_result_metadata(statement.get()), mysql_free_result);
+  if (!fields || place >= mysql_num_fields(fields.get())) return std::nullopt;
+  const MYSQL_FIELD& field = *mysql_fetch_field_direct(fields.get(), static_cast<unsigned>(place));
+  return Field{field.table, field.org_name};
+}
+
 void Client::start_rows(std::string_view query, const Schema& columns) {
   if (cancelled_) fail();
   binary_rows_ = BinaryRows::open(handle_.get(), query, columns);

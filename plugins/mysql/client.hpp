@@ -33,6 +33,13 @@ class Client {
   // The columns of the result.
   sql::Table columns() const;
 
+  struct Field {
+    std::string table_alias;  // empty for an expression
+    std::string column;       // as that table calls it
+  };
+  // Of a query that is not run.
+  std::optional<Field> field_of(std::string_view query, size_t place);
+
   int64_t matched_rows() const { return static_cast<int64_t>(mysql_affected_rows(handle_.get())); }
   bool has_warnings() const { return mysql_warning_count(handle_.get()) > 0; }
 

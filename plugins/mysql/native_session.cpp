@@ -6,6 +6,7 @@
 #include "mysql/aside_connection.hpp"
 #include "mysql/errors.hpp"
 #include "mysql/load_text.hpp"
+#include "sql/mentions.hpp"
 
 namespace floodmark::mysql {
 namespace {
@@ -81,6 +82,18 @@ sql::Table NativeSession::describe(const std::string& query) {
   while (!client_.next_row().empty()) {
   }
   return table;
+}
+
+// Behind a view or a subquery, the server's "original table" is any name that it met on the way.
+std::optional<sql::ColumnOrigin> NativeSession::origin_of(const std::string& query, size_t place) {
+  const auto field = client_.field_of(query, place);
+  if (!field || field->table_alias.empty()) return std::nullopt;
+  for (const sql::Mention& mention : sql::mentioned_tables(query, dialect().lexicon())) {
+    if (!mention.may_be_local && equal_ignoring_case(mention.outer_alias, field->table_alias)) {
+      return sql::ColumnOrigin{mention.name, field->column};
+    }
+  }
+  return std::nullopt;
 }
 
 void NativeSession::start_rows(const std::string& query, const Schema& columns) {

@@ -12,6 +12,7 @@ class NativeSession final : public MysqlSession {
 
   int64_t execute(const sql::Statement& statement) override;
   std::vector<Row> query(const sql::Statement& statement) override;
+  std::optional<sql::ColumnOrigin> origin_of(const std::string& query, size_t place) override;
   void cancel() noexcept override { client_.cancel(); }
 
   std::shared_ptr<MysqlSession> connect_again() const override;

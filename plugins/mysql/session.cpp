@@ -127,13 +127,13 @@ std::optional<sql::Table> MysqlSession::find_table(const TableName& name) {
 
 std::vector<TableName> MysqlSession::list_tables() { return read_table_names(catalog()); }
 
-bool MysqlSession::can_read(const TableName& name) {
+sql::Access MysqlSession::access_to(const TableName& name) {
   try {
     query("SELECT 1 FROM " + dialect_->quote_table(name) + " LIMIT 0");
-    return true;
+    return sql::Access::granted;
   } catch (const Error& error) {
     if (error.error_class() != ErrorClass::configuration) throw;
-    return false;
+    return sql::Access::absent;
   }
 }
 

@@ -19,13 +19,6 @@ void MysqlSource::refine(SourceInfo& info, Schema& /*watermark*/) {
     if (is_temporal(table().columns[i].type.value_kind())) info.columns[i].nullable = true;
   }
   info.fingerprint_scheme = mysql_->dialect().flavor() == Flavor::mariadb ? "mariadb 1" : "mysql 1";
-  if (table().is_view) return;
-  if (const auto engine = engine_without_transactions(mysql_->catalog(), table().name)) {
-    has_snapshots_ = false;
-    caveat_ = "The engine " + *engine + " has no snapshots, so a row that is edited during a run " +
-              "can be missed. ALTER TABLE " + mysql_->dialect().quote_table(table().name) +
-              " ENGINE = InnoDB";
-  }
 }
 
 std::string MysqlSource::output(size_t index) const {
@@ -58,9 +51,7 @@ Horizon MysqlSource::horizon(const HorizonRequest& request) {
   } else if (kind == ValueKind::integer || kind == ValueKind::decimal) {
     found = counter_horizon(request, column);
   }
-  if (found.caveat.empty()) found.caveat = caveat_;
-  found.upstream_floors = sql::in_reading_transaction(*mysql_, [&] { return upstream_floors(); });
-  return found;
+  return with_upstream(std::move(found));
 }
 
 int64_t MysqlSource::estimate(const Filter& filter) {
@@ -115,7 +106,8 @@ ReadRequest MysqlSource::within_key_span(ReadRequest request) {
   const Names& key = table().key;
   const bool is_window = filter.range.nulls == Nulls::excluded && filter.key_columns.empty() &&
                          !filter.range.upper.is_open();
-  if (!is_window || !has_snapshots_ || !info().watermark_indexed || key.size() != 1 ||
+  const bool has_snapshots = table().caveat.empty();
+  if (!is_window || !has_snapshots || !info().watermark_indexed || key.size() != 1 ||
       key == info().watermark || !spec().where.empty() ||
       !conditions().columns(key)[0].type.is_integer()) {
     return request;

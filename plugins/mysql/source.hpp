@@ -30,8 +30,6 @@ class MysqlSource final : public sql::SqlSource {
   bool rescue_date(ArrayBuilder& builder, RowProblem& problem) const;
 
   MysqlSession* mysql_;
-  bool has_snapshots_ = true;
-  std::string caveat_;
   std::optional<sql::RowDecoder> decoder_;
 };
 

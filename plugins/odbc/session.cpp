@@ -30,7 +30,8 @@ std::unique_ptr<OdbcDialect> make_dialect(Connection& connection, Role role, std
 
 // Matches the name and perhaps others. Drivers disagree about backslashes and brackets in patterns.
 std::string pattern_for(std::string name) {
-  std::ranges::replace_if(name, [](char c) { return c == '\\' || c == '['; }, '_');
+  std::ranges::replace_if(
+      name, [](char c) { return c == '\\' || c == '['; }, '_');
   return name;
 }
 
@@ -91,8 +92,8 @@ std::vector<TableName> OdbcSession::list_tables() {
 }
 
 // ODBC has no way to ask for rights but to try, which may end the transaction.
-bool OdbcSession::can_read(const TableName& name) {
-  return find_entry(name, pattern_for(name.name)).has_value();
+sql::Access OdbcSession::access_to(const TableName& name) {
+  return find_entry(name, pattern_for(name.name)) ? sql::Access::granted : sql::Access::absent;
 }
 
 }  // namespace floodmark::odbc

@@ -23,7 +23,10 @@ class OdbcSession final : public sql::Session {
   }
   std::optional<sql::Table> find_table(const TableName& name) override;
   std::vector<TableName> list_tables() override;
-  bool can_read(const TableName& name) override;
+  sql::Access access_to(const TableName& name) override;
+  std::string view_definition(const TableName& view) override {
+    return sql::standard_view_definition(*this, view);
+  }
   void cancel() noexcept override { connection_->cancel(); }
 
  private:

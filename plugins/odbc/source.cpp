@@ -22,14 +22,7 @@ std::string OdbcSource::output(size_t index) const {
 }
 
 Horizon OdbcSource::horizon(const HorizonRequest& /*request*/) {
-  Horizon found = odbc_->dialect().horizon(conditions().watermark().at(0));
-  try {
-    found.upstream_floors = upstream_floors();
-  } catch (const Error& error) {
-    // A reader need not have the right to read the checkpoints of others.
-    if (error.error_class() != ErrorClass::configuration) throw;
-  }
-  return found;
+  return with_upstream(odbc_->dialect().horizon(conditions().watermark().at(0)));
 }
 
 // It runs as it is, since not every database takes a subquery with an unnamed column.

@@ -110,7 +110,7 @@ std::vector<Row> tables_named(PostgresSession& session, const TableName& name) {
   const auto find = [&](const std::string& same_table, const std::string& same_schema) {
     return session.query(
         {"SELECT (SELECT nspname FROM pg_namespace n WHERE n.oid = relnamespace), relname, oid,"
-         " relkind = 'v', reltuples::bigint FROM pg_class"
+         " relkind, reltuples::bigint FROM pg_class"
          " WHERE relkind IN ('r', 'p', 'v', 'm', 'f') AND " +
              same_table + " AND CASE WHEN $2 = '' THEN pg_table_is_visible(oid) ELSE (SELECT " +
              same_schema + " FROM pg_namespace n WHERE n.oid = relnamespace) END",
@@ -120,6 +120,22 @@ std::vector<Row> tables_named(PostgresSession& session, const TableName& name) {
   return exact.empty()
              ? find("lower(relname) = lower($1::name)", "lower(nspname) = lower($2::name)")
              : exact;
+}
+
+// Their rows were written by transactions that are not among this server's open ones.
+std::string caveat_for(const std::string& relation_kind, const TableName& name) {
+  if (relation_kind == "m") {
+    return name.text() +
+           " is a materialized view, so a row that commits during a refresh comes late and can be "
+           "missed. Read the tables behind it, or set watermark.lookback above the longest "
+           "transaction.";
+  }
+  if (relation_kind == "f") {
+    return name.text() +
+           " is a foreign table, whose open transactions do not show here. Read from its own "
+           "server, or set watermark.lookback above the longest transaction there.";
+  }
+  return {};
 }
 
 bool type_exists(PostgresSession& session, const std::string& spelling) {
@@ -178,10 +194,22 @@ std::optional<sql::Table> read_table(PostgresSession& session, const TableName& 
   const Row& row = found[*picked];
   sql::Table table;
   table.name = candidates[*picked];
-  table.is_view = row[3].bytes == "t";
+  table.is_view = row[3].bytes == "v";
+  table.caveat = caveat_for(row[3].bytes, table.name);
   table.estimated_rows = number_in(row[4]);
   read_indexes(session, row[2], read_columns(session, row[2], table), table);
   return table;
+}
+
+std::optional<sql::ColumnOrigin> read_column_name(PostgresSession& session, int64_t table_oid,
+                                                  int number) {
+  const auto found =
+      session.query({"SELECT nspname, relname, attname FROM pg_attribute JOIN pg_class c ON c.oid ="
+                     " attrelid JOIN pg_namespace n ON n.oid = relnamespace"
+                     " WHERE attrelid = $1 AND attnum = $2",
+                     {Value::integer(table_oid), Value::integer(number)}});
+  if (found.empty()) return std::nullopt;
+  return sql::ColumnOrigin{{found[0][0].bytes, found[0][1].bytes}, found[0][2].bytes};
 }
 
 bool can_lock(PostgresSession& session, const TableName& name) {

@@ -7,6 +7,8 @@
 namespace floodmark::postgres {
 
 std::optional<sql::Table> read_table(PostgresSession& session, const TableName& name);
+std::optional<sql::ColumnOrigin> read_column_name(PostgresSession& session, int64_t table_oid,
+                                                  int number);
 // Whether it is a true table, all of which the session may read.
 bool can_lock(PostgresSession& session, const TableName& name);
 std::vector<TableName> read_table_names(PostgresSession& session);

@@ -198,13 +198,31 @@ std::optional<sql::Table> PostgresSession::find_table(const TableName& name) {
 
 std::vector<TableName> PostgresSession::list_tables() { return read_table_names(*this); }
 
-bool PostgresSession::can_read(const TableName& name) {
-  return query_flag(
+sql::Access PostgresSession::access_to(const TableName& name) {
+  const std::string may_read = query_text(
       {"SELECT has_schema_privilege(relnamespace, 'USAGE') AND has_any_column_privilege(oid, "
        "'SELECT')"
        " FROM pg_class WHERE relname = $2"
        " AND relnamespace = (SELECT oid FROM pg_namespace WHERE nspname = $1)",
        {Value::text(name.schema), Value::text(name.name)}});
+  if (may_read.empty()) return sql::Access::absent;
+  return may_read == "t" ? sql::Access::granted : sql::Access::denied;
+}
+
+std::string PostgresSession::view_definition(const TableName& view) {
+  return query_text({"SELECT definition FROM pg_views WHERE schemaname = $1 AND viewname = $2",
+                     {Value::text(view.schema), Value::text(view.name)}});
+}
+
+// Only running a query takes a right to its tables, which the reader of a view may lack.
+std::optional<sql::ColumnOrigin> PostgresSession::origin_of(const std::string& query,
+                                                            size_t place) {
+  refuse_if_cancelled();
+  checked(PQprepare(raw_, "", query.c_str(), 0, nullptr));
+  const Result described = checked(PQdescribePrepared(raw_, ""));
+  const auto field = static_cast<int>(place);
+  return read_column_name(*this, PQftable(described.get(), field),
+                          PQftablecol(described.get(), field));
 }
 
 void PostgresSession::start_copy(const std::string& statement) {

@@ -35,7 +35,9 @@ class PostgresSession final : public sql::Session {
   std::string query_bytes(const sql::Statement& statement) override;
   std::optional<sql::Table> find_table(const TableName& name) override;
   std::vector<TableName> list_tables() override;
-  bool can_read(const TableName& name) override;
+  sql::Access access_to(const TableName& name) override;
+  std::string view_definition(const TableName& view) override;
+  std::optional<sql::ColumnOrigin> origin_of(const std::string& query, size_t place) override;
   void cancel() noexcept override;
 
   // The first value of a query, as text; empty for NULL or no row.

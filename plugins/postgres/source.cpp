@@ -98,9 +98,7 @@ Horizon PostgresSource::horizon(const HorizonRequest& request) {
     found = sequence_horizon(*postgres_, request, table(), column.name,
                              [&] { return bounds(Range::between({}, {})).highest; });
   }
-  found.upstream_floors =
-      sql::in_reading_transaction(*postgres_, [&] { return upstream_floors(); });
-  return found;
+  return with_upstream(std::move(found));
 }
 
 int64_t PostgresSource::estimate(const Filter& filter) {

@@ -112,13 +112,13 @@ void CheckpointTable::read(const std::string& job_id, SinkState& state) const {
   }
 }
 
-Names CheckpointTable::floors(const std::string& column) const {
-  Names floors;
+std::vector<Filler> CheckpointTable::fillers() const {
+  std::vector<Filler> fillers;
   for (const Row& row : session_->query(statement(
            "SELECT watermark_column, floor FROM {table} WHERE sink_table = ?", {sink_table_}))) {
-    if (equal_ignoring_case(row[0].bytes, column)) floors.push_back(row[1].bytes);
+    fillers.push_back({row[0].bytes, row[1].bytes});
   }
-  return floors;
+  return fillers;
 }
 
 void CheckpointTable::fence(const std::string& job_id, int64_t version) const {

@@ -6,6 +6,12 @@ namespace floodmark::sql {
 
 inline constexpr std::string_view kCheckpointTableName = "_floodmark_checkpoints";
 
+// A job that fills a table, as a reader of that table needs to know it.
+struct Filler {
+  std::string watermark_column;  // empty if it has none
+  std::string floor;
+};
+
 // The checkpoints of one table, which stand in `_floodmark_checkpoints` in its schema.
 class CheckpointTable {
  public:
@@ -20,8 +26,7 @@ class CheckpointTable {
 
   // Fills in `checkpoint` and `other_jobs`.
   void read(const std::string& job_id, SinkState& state) const;
-  // The floors of the jobs that fill the table by `column`.
-  Names floors(const std::string& column) const;
+  std::vector<Filler> fillers() const;
 
   // Claims the version after `version`, and locks it until the transaction ends.
   void fence(const std::string& job_id, int64_t version) const;

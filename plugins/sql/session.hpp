@@ -15,6 +15,8 @@ inline constexpr uint64_t kCapabilities =
     FM_CAN_APPEND | FM_CAN_UPSERT | FM_CAN_REPLACE | FM_CAN_REPLACE_RANGES | FM_CAN_DELETE |
     FM_CAN_READ_BACK | FM_CAN_SUMMARIZE | FM_CAN_EXECUTE;
 
+enum class Access { absent, denied, granted };
+
 // One connection to a database. Every function throws a classified Error. It keeps nothing on the
 // server between transactions, so it works through a pooler.
 class Session {
@@ -47,8 +49,15 @@ class Session {
   virtual std::optional<Table> find_table(const TableName& name) = 0;
   // The tables and views of users, without floodmark's own.
   virtual std::vector<TableName> list_tables() = 0;
-  // Whether a table of exactly this name exists and may be read.
-  virtual bool can_read(const TableName& name) = 0;
+  // For reading the table of exactly this name. Not every database tells denied from the others.
+  virtual Access access_to(const TableName& name) = 0;
+  bool can_read(const TableName& name) { return access_to(name) == Access::granted; }
+  // SQL that names what the view reads. Empty if this user may not see it.
+  virtual std::string view_definition(const TableName& view) = 0;
+  // Of the column at `place`, from 0, if the database tells. The query is not run.
+  virtual std::optional<ColumnOrigin> origin_of(const std::string& /*query*/, size_t /*place*/) {
+    return std::nullopt;
+  }
 
   virtual void cancel() noexcept = 0;
 };
@@ -60,6 +69,28 @@ auto in_reading_transaction(Session& session, const Work& work) {
   auto result = work();
   session.rollback();
   return result;
+}
+
+// Within a reading transaction: what `work` returns, or an empty result if the database refuses it.
+template <typename Work>
+auto unless_refused(Session& session, const Work& work) -> decltype(work()) {
+  try {
+    return work();
+  } catch (const Error& error) {
+    if (error.error_class() == ErrorClass::transient) throw;
+  }
+  session.rollback();
+  session.begin_reading();
+  return {};
+}
+
+// Session::view_definition by the standard's catalog.
+inline std::string standard_view_definition(Session& session, const TableName& view) {
+  const auto found =
+      session.query({"SELECT VIEW_DEFINITION FROM INFORMATION_SCHEMA.VIEWS"
+                     " WHERE TABLE_SCHEMA = ? AND TABLE_NAME = ?",
+                     {Value::text(view.schema), Value::text(view.name)}});
+  return found.empty() ? "" : found[0][0].bytes;
 }
 
 // Throws if a table that the transaction has read was written anew after its snapshot was taken,

@@ -4,16 +4,20 @@
 
 #include "floodmark/decimal.hpp"
 #include "floodmark/strings.hpp"
-#include "sql/checkpoint_table.hpp"
+#include "sql/upstream.hpp"
 
 namespace floodmark::sql {
 namespace {
 
-// The line break ends a comment in the user's SQL.
-std::string parenthesized(std::string_view sql) {
+std::string_view without_semicolons(std::string_view sql) {
   sql = trim(sql);
   while (sql.ends_with(';')) sql = trim(sql.substr(0, sql.size() - 1));
-  return "(" + std::string(sql) + "\n)";
+  return sql;
+}
+
+// The line break ends a comment in the user's SQL.
+std::string parenthesized(std::string_view sql) {
+  return "(" + std::string(without_semicolons(sql)) + "\n)";
 }
 
 std::string index_name(const std::string& table, const std::string& column) {
@@ -272,11 +276,14 @@ Value SqlSource::only_value(const std::string& query) {
   return rows[0][0].is_null() ? Value{} : Value::text(rows[0][0].to_text());
 }
 
-Names SqlSource::upstream_floors() {
-  if (table_.is_view) return {};
-  const CheckpointTable checkpoints(*session_, table_.name);
-  return session_->can_read(checkpoints.name()) ? checkpoints.floors(join(info_.watermark))
-                                                : Names{};
+Horizon SqlSource::with_upstream(Horizon horizon) {
+  Upstream upstream = in_reading_transaction(*session_, [&] {
+    const Lineage lineage(*session_, table_, std::string(without_semicolons(spec_.query)));
+    return find_upstream(*session_, lineage, info_.watermark, info_.watermark_kind);
+  });
+  horizon.upstream_floors = std::move(upstream.floors);
+  horizon.caveat = std::string(trim(horizon.caveat + " " + upstream.caveat));
+  return horizon;
 }
 
 }  // namespace floodmark::sql

@@ -49,8 +49,8 @@ class SqlSource : public Source {
   Statement from_where(const Filter& filter) const;
   // The result of scalar(), from a query that is ready to run.
   Value only_value(const std::string& query);
-  // For Horizon::upstream_floors.
-  Names upstream_floors();
+  // Adds what the tables behind the source, and the jobs that fill them, mean for its horizon.
+  Horizon with_upstream(Horizon horizon);
   Schema delivered(const Names& columns) const {
     return select_columns(info_.columns, columns, label());
   }

@@ -17,6 +17,13 @@ struct ColumnTraits {
 
 struct Table : TableInfo {
   std::vector<ColumnTraits> traits;  // one for each column
+  std::string caveat;                // for Horizon::caveat, if tables of its kind defeat a horizon
+};
+
+// The column of a table or view that a query returns unchanged.
+struct ColumnOrigin {
+  TableName table;
+  std::string column;
 };
 
 // Picks from the tables whose names equal `wanted` but for letter case: the exact one, or else the

@@ -157,8 +157,28 @@ std::vector<TableName> SqliteSession::list_tables() {
   return names;
 }
 
-bool SqliteSession::can_read(const TableName& name) {
-  return !query({"SELECT 1 FROM sqlite_master WHERE name = ?", {Value::text(name.name)}}).empty();
+sql::Access SqliteSession::access_to(const TableName& name) {
+  return query({"SELECT 1 FROM sqlite_master WHERE name = ?", {Value::text(name.name)}}).empty()
+             ? sql::Access::absent
+             : sql::Access::granted;
+}
+
+std::string SqliteSession::view_definition(const TableName& view) {
+  const auto found = query(
+      {"SELECT sql FROM sqlite_master WHERE type = 'view' AND name = ?", {Value::text(view.name)}});
+  return found.empty() ? "" : found[0][0].bytes;
+}
+
+std::optional<sql::ColumnOrigin> SqliteSession::origin_of(const std::string& query, size_t place) {
+  // Of a union, SQLite names one side only.
+  for (const Row& step : database().query("EXPLAIN QUERY PLAN " + query, {})) {
+    if (step.back().bytes.find("UNION") != std::string::npos) return std::nullopt;
+  }
+  const libsqlite::Query probe(database(), query);
+  const char* table = sqlite3_column_table_name(probe.handle(), static_cast<int>(place));
+  const char* column = sqlite3_column_origin_name(probe.handle(), static_cast<int>(place));
+  if (table == nullptr || column == nullptr) return std::nullopt;
+  return sql::ColumnOrigin{{"", table}, column};
 }
 
 }  // namespace floodmark::sqlite

@@ -19,7 +19,9 @@ class SqliteSession final : public sql::Session {
   std::vector<Row> query(const sql::Statement& statement) override;
   std::optional<sql::Table> find_table(const TableName& name) override;
   std::vector<TableName> list_tables() override;
-  bool can_read(const TableName& name) override;
+  sql::Access access_to(const TableName& name) override;
+  std::string view_definition(const TableName& view) override;
+  std::optional<sql::ColumnOrigin> origin_of(const std::string& query, size_t place) override;
   void cancel() noexcept override;
 
   libsqlite::Database& database() { return file_is_open_ ? *file_ : *nothing_yet_; }

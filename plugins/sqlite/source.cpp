@@ -51,16 +51,13 @@ bool SqliteSource::reuses_row_ids() {
 }
 
 Horizon SqliteSource::horizon(const HorizonRequest& /*request*/) {
-  return sql::in_reading_transaction(*sqlite_, [&] {
-    Horizon horizon{.basis = HorizonBasis::ordered,
-                    .method = "SQLite has one writer at a time, so values commit in order"};
-    if (reuses_row_ids()) {
-      horizon.caveat =
-          "The highest row ids are used again after a delete. Declare the key with AUTOINCREMENT.";
-    }
-    horizon.upstream_floors = upstream_floors();
-    return horizon;
-  });
+  Horizon horizon{.basis = HorizonBasis::ordered,
+                  .method = "SQLite has one writer at a time, so values commit in order"};
+  if (sql::in_reading_transaction(*sqlite_, [&] { return reuses_row_ids(); })) {
+    horizon.caveat =
+        "The highest row ids are used again after a delete. Declare the key with AUTOINCREMENT.";
+  }
+  return with_upstream(std::move(horizon));
 }
 
 // A time spelled like 01/02/2026 sorts outside every range of the index, where no read would meet

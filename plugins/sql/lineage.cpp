@@ -1,0 +1,75 @@
+#include "sql/lineage.hpp"
+
+namespace floodmark::sql {
+
+Lineage::Lineage(Session& session, const Table& source, const std::string& query)
+    : session_(&session) {
+  Relation& first = relations_.emplace_back(Relation{source, query});
+  if (source.is_view && query.empty()) {
+    first.query = "SELECT * FROM " + session.dialect().quote_table(source.name);
+  }
+  add_inputs(first.query);
+}
+
+void Lineage::add_inputs(const std::string& query) {
+  for (const Mention& mention : mentioned_tables(query, session_->dialect().lexicon())) {
+    if (find(mention.name) == nullptr && !mention.may_be_local) unseen_.push_back(mention.name);
+  }
+}
+
+const Lineage::Relation* Lineage::find(const TableName& name) {
+  if (name.name.empty()) return nullptr;
+  const auto [known, is_new] = by_spelling_.try_emplace(name.text());
+  if (!is_new) return known->second;
+  auto table = unless_refused(*session_, [&] { return session_->find_table(name); });
+  if (!table) return nullptr;
+  const Relation*& by_own_name = by_spelling_[table->name.text()];
+  if (by_own_name != nullptr) return known->second = by_own_name;
+  Relation& added = relations_.emplace_back(Relation{std::move(*table)});
+  known->second = by_own_name = &added;
+  if (added.table.is_view) {
+    const TableName& view = added.table.name;
+    added.query = unless_refused(*session_, [&] { return session_->view_definition(view); });
+    if (added.query.empty()) unseen_.push_back(view);
+    add_inputs(added.query);
+  }
+  return &added;
+}
+
+std::vector<const Table*> Lineage::tables() const {
+  std::vector<const Table*> tables;
+  for (const Relation& relation : relations_) {
+    if (!relation.table.is_view) tables.push_back(&relation.table);
+  }
+  return tables;
+}
+
+// A database may name a view as the origin, whose definition is then asked in turn.
+std::optional<Lineage::Origin> Lineage::trace(std::string column) const {
+  const Relation* at = &relations_.front();
+  for (size_t steps = 0; at != nullptr && steps < relations_.size(); ++steps) {
+    if (!at->table.is_view) return Origin{&at->table, {column}};
+    const auto origin = unless_refused(*session_, [&] {
+      const auto place = find_name(names_of(at->table.columns), column);
+      return place && !at->query.empty() ? session_->origin_of(at->query, *place) : std::nullopt;
+    });
+    if (!origin) break;
+    column = origin->column;
+    const auto next = by_spelling_.find(origin->table.text());
+    at = next == by_spelling_.end() ? nullptr : next->second;
+  }
+  return std::nullopt;
+}
+
+std::optional<Lineage::Origin> Lineage::origin_of(const Names& columns) const {
+  Origin common;
+  for (const std::string& column : columns) {
+    const auto origin = trace(column);
+    if (!origin || (common.table != nullptr && common.table != origin->table)) return std::nullopt;
+    common.table = origin->table;
+    common.columns.push_back(origin->columns[0]);
+  }
+  return common;
+}
+
+}  // namespace floodmark::sql

@@ -1,0 +1,146 @@
+#include "sql/mentions.hpp"
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "floodmark/error.hpp"
+#include "floodmark/strings.hpp"
+#include "sql/tokens.hpp"
+
+namespace floodmark::sql {
+namespace {
+
+enum class Clause { other, select, from };
+
+bool is_one_of(std::string_view word, std::initializer_list<std::string_view> words) {
+  return std::ranges::find(words, word) != words.end();
+}
+
+bool is_quote(char character) { return character == '"' || character == '`'; }
+
+bool is_name(const std::string& term) {
+  return is_word_character(term[0]) || is_quote(term[0]) || (term[0] == '[' && term.size() > 1);
+}
+
+// Whether two tokens belong to one name: a.b, "a""b" or a$b.
+bool are_joined(char end, char start, bool touch) {
+  if (end == '.' || start == '.') return true;
+  if (!touch) return false;
+  return (is_quote(end) && start == end) || (is_word_character(end) && start == '$') ||
+         (end == '$' && is_word_character(start));
+}
+
+// The tokens without blanks and comments, and each name in one piece.
+Names terms_of(std::string_view sql, const Lexicon& lexicon) {
+  Names terms;
+  bool touch = false;
+  while (!sql.empty()) {
+    const std::string_view token = sql.substr(0, token_length(sql, lexicon));
+    sql.remove_prefix(token.size());
+    const bool counts = !trim(token).empty() && !is_comment(token, lexicon);
+    if (counts && !terms.empty() && is_name(terms.back()) &&
+        are_joined(terms.back().back(), token[0], touch)) {
+      terms.back() += token;
+    } else if (counts) {
+      terms.emplace_back(token);
+    }
+    touch = counts;
+  }
+  return terms;
+}
+
+TableName name_in(const std::string& term) {
+  try {
+    return TableName::parse(term);
+  } catch (const Error&) {
+    return {};  // such as server.database.schema.table
+  }
+}
+
+// In lower case.
+std::set<std::string> local_names(const Names& terms) {
+  std::set<std::string> names;
+  for (size_t i = 0; i + 2 < terms.size(); ++i) {
+    if (equal_ignoring_case(terms[i + 1], "as") && is_name(terms[i]) &&
+        is_one_of(to_lower(terms[i + 2]), {"(", "not", "materialized"})) {
+      names.insert(to_lower(name_in(terms[i]).text()));
+    }
+  }
+  return names;
+}
+
+// Of the table that is named at `place`.
+std::string alias_of(const Names& terms, size_t place) {
+  size_t next = place + 1;
+  if (next < terms.size() && equal_ignoring_case(terms[next], "as")) ++next;
+  const bool has_alias = next < terms.size() && is_name(terms[next]) &&
+                         !is_one_of(to_lower(terms[next]),
+                                    {"join", "inner", "left", "right", "full", "cross", "natural",
+                                     "straight_join", "on", "using", "use", "force", "ignore",
+                                     "where", "group", "having", "window", "order", "limit"});
+  return name_in(terms[has_alias ? next : place]).name;
+}
+
+// Follows a query term by term, to tell where a table's name stands.
+class Clauses {
+ public:
+  // Takes the next term, in lower case.
+  bool is_at_table(const std::string& word) {
+    const bool was_due = std::exchange(is_table_due_, false);
+    const std::string previous = std::exchange(previous_, word);
+    Clause& clause = open_.back().clause;
+    if (word == "(") {
+      open_.push_back({was_due ? Clause::from : Clause::other, open_.back().is_subquery});
+      is_table_due_ = was_due;
+    } else if (word == ")") {
+      if (open_.size() > 1) open_.pop_back();
+    } else if (word == "select") {
+      open_.back() = {Clause::select, open_.size() > 1};
+    } else if (word == "table" ||
+               (word == "from" && clause == Clause::select && previous != "distinct")) {
+      clause = Clause::from;
+      is_table_due_ = true;
+    } else if (is_one_of(word, {",", "join", "straight_join", "apply"})) {
+      is_table_due_ = clause == Clause::from;
+    } else if (is_one_of(word, {"only", "lateral"})) {
+      is_table_due_ = was_due;
+    } else if (is_one_of(word, {"where", "group", "having", "order", "limit"}) ||
+               (was_due && is_one_of(word, {"with", "values"}))) {
+      clause = Clause::other;
+    } else {
+      return was_due;
+    }
+    return false;
+  }
+
+  bool is_in_subquery() const { return open_.back().is_subquery; }
+
+ private:
+  struct Level {
+    Clause clause;
+    bool is_subquery;
+  };
+
+  std::vector<Level> open_{{Clause::other, false}};  // and one for each open parenthesis
+  std::string previous_;
+  bool is_table_due_ = false;
+};
+
+}  // namespace
+
+std::vector<Mention> mentioned_tables(std::string_view sql, const Lexicon& lexicon) {
+  const Names terms = terms_of(sql, lexicon);
+  const auto locals = local_names(terms);
+  std::vector<Mention> mentions;
+  Clauses clauses;
+  for (size_t i = 0; i < terms.size(); ++i) {
+    if (!clauses.is_at_table(to_lower(terms[i])) || !is_name(terms[i])) continue;
+    const TableName name = name_in(terms[i]);
+    mentions.push_back({name, locals.contains(to_lower(name.text())),
+                        clauses.is_in_subquery() ? "" : alias_of(terms, i)});
+  }
+  return mentions;
+}
+
+}  // namespace floodmark::sql

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "sql/dialect.hpp"
+
+namespace floodmark::sql {
+
+// A name that stands where a query reads a table. It may be a function's.
+struct Mention {
+  TableName name;             // empty if it has a form that TableName cannot hold
+  bool may_be_local = false;  // a WITH clause defines it too
+  std::string outer_alias;    // what the outermost query calls it; empty within a subquery
+};
+
+// Those of a query or a CREATE VIEW, in their order.
+std::vector<Mention> mentioned_tables(std::string_view sql, const Lexicon& lexicon);
+
+}  // namespace floodmark::sql
