@@ -74,7 +74,7 @@ void add_column(sql::Table& table, const std::string& name, const std::string& n
   table.traits.push_back({.time_digits = has_seconds ? native.size(0) : 6});
 }
 
-std::optional<sql::Table> read_table(const Queries& query, const TableName& name) {
+std::optional<sql::Table> read_table_outline(const Queries& query, const TableName& name) {
   const auto database = find_database(query, name.schema);
   if (!database) return std::nullopt;
   std::vector<TableName> candidates;
@@ -97,8 +97,14 @@ std::optional<sql::Table> read_table(const Queries& query, const TableName& name
     table.estimated_rows = parse_number<int64_t>(row[1].bytes).value_or(-1);
     if (!table.is_view && row[2].bytes != "InnoDB") table.caveat = engine_caveat(query, table.name);
   }
-  read_columns(query, table);
-  read_indexes(query, table);
+  return table;
+}
+
+std::optional<sql::Table> read_table(const Queries& query, const TableName& name) {
+  auto table = read_table_outline(query, name);
+  if (!table) return std::nullopt;
+  read_columns(query, *table);
+  read_indexes(query, *table);
   return table;
 }
 

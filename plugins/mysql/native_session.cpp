@@ -88,12 +88,12 @@ sql::Table NativeSession::describe(const std::string& query) {
 std::optional<sql::ColumnOrigin> NativeSession::origin_of(const std::string& query, size_t place) {
   const auto field = client_.field_of(query, place);
   if (!field || field->table_alias.empty()) return std::nullopt;
-  for (const sql::Mention& mention : sql::mentioned_tables(query, dialect().lexicon())) {
-    if (!mention.may_be_local && equal_ignoring_case(mention.outer_alias, field->table_alias)) {
-      return sql::ColumnOrigin{mention.name, field->column};
-    }
-  }
-  return std::nullopt;
+  const auto mentions = sql::mentioned_tables(query, dialect().lexicon());
+  Names aliases;
+  for (const sql::Mention& mention : mentions) aliases.push_back(mention.outer_alias);
+  const auto found = find_name(aliases, field->table_alias);
+  if (!found || mentions[*found].may_be_local) return std::nullopt;
+  return sql::ColumnOrigin{mentions[*found].name, field->column};
 }
 
 void NativeSession::start_rows(const std::string& query, const Schema& columns) {

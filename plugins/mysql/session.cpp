@@ -125,6 +125,10 @@ std::optional<sql::Table> MysqlSession::find_table(const TableName& name) {
   return read_table(catalog(), name);
 }
 
+std::optional<sql::Table> MysqlSession::locate_table(const TableName& name) {
+  return read_table_outline(catalog(), name);
+}
+
 std::vector<TableName> MysqlSession::list_tables() { return read_table_names(catalog()); }
 
 sql::Access MysqlSession::access_to(const TableName& name) {

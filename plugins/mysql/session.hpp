@@ -20,11 +20,9 @@ class MysqlSession : public sql::Session {
   void rollback() override;
   void limit_lock_waits(std::optional<std::chrono::seconds> limit) override;
   std::optional<sql::Table> find_table(const TableName& name) override;
+  std::optional<sql::Table> locate_table(const TableName& name) override;
   std::vector<TableName> list_tables() override;
   sql::Access access_to(const TableName& name) override;
-  std::string view_definition(const TableName& view) override {
-    return sql::standard_view_definition(*this, view);
-  }
 
   const Settings& settings() const { return settings_; }
   // Makes each writing transaction lock these tables; they are the arguments of LOCK TABLES.

@@ -11,11 +11,13 @@ class PostgresDialect final : public OdbcDialect {
   using OdbcDialect::OdbcDialect;
 
   std::string quote(std::string_view name) const override;
+  sql::Lexicon lexicon() const override { return {.nested_comments = true}; }
   std::string column_type(const Column& column) const override;
   sql::Statement comparison(const Column& column, std::string_view operation,
                             const Value& value) const override;
   std::string bytewise(const std::string& expression) const override;
   std::string rewritten_table_query() const override;
+  sql::Statement view_definition_query(const TableName& view) const override;
 
   void set_up(Role role, const Settings& settings) override;
   std::string default_schema() const override;

@@ -30,8 +30,7 @@ std::unique_ptr<OdbcDialect> make_dialect(Connection& connection, Role role, std
 
 // Matches the name and perhaps others. Drivers disagree about backslashes and brackets in patterns.
 std::string pattern_for(std::string name) {
-  std::ranges::replace_if(
-      name, [](char c) { return c == '\\' || c == '['; }, '_');
+  std::ranges::replace_if(name, [](char c) { return c == '\\' || c == '['; }, '_');
   return name;
 }
 
@@ -68,7 +67,7 @@ std::optional<TableEntry> OdbcSession::find_entry(const TableName& name,
   return picked ? std::optional(entries[*picked]) : std::nullopt;
 }
 
-std::optional<sql::Table> OdbcSession::find_table(const TableName& name) {
+std::optional<sql::Table> OdbcSession::locate_table(const TableName& name) {
   const TableName wanted{name.schema.empty() ? dialect_->default_schema() : name.schema, name.name};
   auto entry = find_entry(wanted, pattern_for(name.name));
   if (!entry) entry = find_entry(wanted, "");  // in another letter case
@@ -76,10 +75,16 @@ std::optional<sql::Table> OdbcSession::find_table(const TableName& name) {
   sql::Table table;
   table.name = entry->name;
   table.is_view = entry->is_view;
-  dialect_->read_columns(table);
-  if (table.is_view) return table;
-  table.key = connection_->primary_key(table.name);
-  table.indexed_columns = connection_->indexed_columns(table.name);
+  return table;
+}
+
+std::optional<sql::Table> OdbcSession::find_table(const TableName& name) {
+  auto table = locate_table(name);
+  if (!table) return std::nullopt;
+  dialect_->read_columns(*table);
+  if (table->is_view) return table;
+  table->key = connection_->primary_key(table->name);
+  table->indexed_columns = connection_->indexed_columns(table->name);
   return table;
 }
 

@@ -22,11 +22,9 @@ class OdbcSession final : public sql::Session {
     return connection_->query(statement);
   }
   std::optional<sql::Table> find_table(const TableName& name) override;
+  std::optional<sql::Table> locate_table(const TableName& name) override;
   std::vector<TableName> list_tables() override;
   sql::Access access_to(const TableName& name) override;
-  std::string view_definition(const TableName& view) override {
-    return sql::standard_view_definition(*this, view);
-  }
   void cancel() noexcept override { connection_->cancel(); }
 
  private:

@@ -196,6 +196,11 @@ std::string SqlServerDialect::output(const Column& stored) const {
   return native.is_one_of({"xml", "sql_variant"}) ? "CAST(" + name + " AS nvarchar(max))" : name;
 }
 
+// The standard's catalog has only the first 4,000 characters.
+sql::Statement SqlServerDialect::view_definition_query(const TableName& view) const {
+  return "SELECT OBJECT_DEFINITION(OBJECT_ID(" + unicode_literal(quote_table(view)) + "))";
+}
+
 Horizon SqlServerDialect::horizon(const Column& watermark) const {
   Horizon found = sqlserver_horizon(connection(), watermark);
   if (lacks_snapshots_ && found.caveat.empty()) {

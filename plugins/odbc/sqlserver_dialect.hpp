@@ -11,7 +11,10 @@ class SqlServerDialect : public OdbcDialect {
   using OdbcDialect::OdbcDialect;
 
   std::string quote(std::string_view name) const override;
-  sql::Lexicon lexicon() const override { return {.bracketed_names = true}; }
+  sql::Lexicon lexicon() const override {
+    return {.bracketed_names = true, .nested_comments = true};
+  }
+  sql::Statement view_definition_query(const TableName& view) const override;
   std::string column_type(const Column& column) const override;
   // The value is a literal, since a statement has at most 2,100 parameters.
   sql::Statement comparison(const Column& column, std::string_view operation,

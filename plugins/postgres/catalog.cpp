@@ -11,6 +11,7 @@
 #include "floodmark/strings.hpp"
 #include "postgres/types.hpp"
 #include "sql/checkpoint_table.hpp"
+#include "sql/mentions.hpp"
 
 namespace floodmark::postgres {
 namespace {
@@ -138,6 +139,30 @@ std::string caveat_for(const std::string& relation_kind, const TableName& name) 
   return {};
 }
 
+// With its oid.
+std::optional<std::pair<sql::Table, Value>> locate(PostgresSession& session,
+                                                   const TableName& name) {
+  if (name.name.size() > kLongestName) {
+    throw Error(ErrorClass::configuration,
+                "the table name " + enclose(name.name) +
+                    " is longer than the 63 bytes that PostgreSQL keeps",
+                "Choose a shorter one with sink.table.");
+  }
+  const auto found = tables_named(session, name);
+  std::vector<TableName> candidates;
+  candidates.reserve(found.size());
+  for (const Row& row : found) candidates.push_back({row[0].bytes, row[1].bytes});
+  const auto picked = sql::pick_table(candidates, name);
+  if (!picked) return std::nullopt;
+  const Row& row = found[*picked];
+  sql::Table table;
+  table.name = candidates[*picked];
+  table.is_view = row[3].bytes == "v";
+  table.caveat = caveat_for(row[3].bytes, table.name);
+  table.estimated_rows = number_in(row[4]);
+  return std::pair(std::move(table), row[2]);
+}
+
 bool type_exists(PostgresSession& session, const std::string& spelling) {
   return session.query_flag({"SELECT to_regtype($1) IS NOT NULL", {Value::text(spelling)}});
 }
@@ -179,26 +204,27 @@ void provide_definition(PostgresSession& session, const Json& definition) {
 }  // namespace
 
 std::optional<sql::Table> read_table(PostgresSession& session, const TableName& name) {
-  if (name.name.size() > kLongestName) {
-    throw Error(ErrorClass::configuration,
-                "the table name " + enclose(name.name) +
-                    " is longer than the 63 bytes that PostgreSQL keeps",
-                "Choose a shorter one with sink.table.");
+  auto found = locate(session, name);
+  if (!found) return std::nullopt;
+  auto& [table, oid] = *found;
+  read_indexes(session, oid, read_columns(session, oid, table), table);
+  return std::move(table);
+}
+
+std::optional<sql::Table> read_table_outline(PostgresSession& session, const TableName& name) {
+  auto found = locate(session, name);
+  return found ? std::optional(std::move(found->first)) : std::nullopt;
+}
+
+bool names_closed_schema(PostgresSession& session, const std::string& query) {
+  Names closed;
+  for (const Row& row : session.query(
+           "SELECT nspname FROM pg_namespace WHERE NOT has_schema_privilege(oid, 'USAGE')")) {
+    closed.push_back(row[0].bytes);
   }
-  const auto found = tables_named(session, name);
-  std::vector<TableName> candidates;
-  candidates.reserve(found.size());
-  for (const Row& row : found) candidates.push_back({row[0].bytes, row[1].bytes});
-  const auto picked = sql::pick_table(candidates, name);
-  if (!picked) return std::nullopt;
-  const Row& row = found[*picked];
-  sql::Table table;
-  table.name = candidates[*picked];
-  table.is_view = row[3].bytes == "v";
-  table.caveat = caveat_for(row[3].bytes, table.name);
-  table.estimated_rows = number_in(row[4]);
-  read_indexes(session, row[2], read_columns(session, row[2], table), table);
-  return table;
+  return std::ranges::any_of(
+      sql::mentioned_tables(query, session.dialect().lexicon()),
+      [&](const sql::Mention& mention) { return contains(closed, mention.name.schema); });
 }
 
 std::optional<sql::ColumnOrigin> read_column_name(PostgresSession& session, int64_t table_oid,

@@ -7,8 +7,12 @@
 namespace floodmark::postgres {
 
 std::optional<sql::Table> read_table(PostgresSession& session, const TableName& name);
+// Without columns and indexes.
+std::optional<sql::Table> read_table_outline(PostgresSession& session, const TableName& name);
 std::optional<sql::ColumnOrigin> read_column_name(PostgresSession& session, int64_t table_oid,
                                                   int number);
+// Whether the query reads from a schema that the session may not use.
+bool names_closed_schema(PostgresSession& session, const std::string& query);
 // Whether it is a true table, all of which the session may read.
 bool can_lock(PostgresSession& session, const TableName& name);
 std::vector<TableName> read_table_names(PostgresSession& session);

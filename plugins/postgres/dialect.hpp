@@ -15,6 +15,7 @@ class PostgresDialect final : public sql::Dialect {
 
   std::string literal(const std::string& text) const { return quote_literal_(text); }
   std::string placeholder(size_t number) const override { return "$" + std::to_string(number); }
+  sql::Lexicon lexicon() const override { return {.nested_comments = true}; }
   std::string column_type(const Column& column) const override;
   Value typed(const Value& result, const Column& column) const override;
   // COPY takes no parameters, so the value is a quoted literal.
@@ -25,6 +26,10 @@ class PostgresDialect final : public sql::Dialect {
   std::string slice(const Schema& key, uint32_t count) const override;
   sql::Statement bucket(const Column& column, const Row& edges) const override;
   std::string rewritten_table_query() const override { return kRewrittenTableQuery; }
+  sql::Statement view_definition_query(const TableName& view) const override {
+    return {"SELECT definition FROM pg_views WHERE schemaname = $1 AND viewname = $2",
+            {Value::text(view.schema), Value::text(view.name)}};
+  }
   std::string index_creation(const TableName& table, const std::string& column) const override {
     return "CREATE INDEX ON " + quote_table(table) + " (" + quote(column) + ")";
   }

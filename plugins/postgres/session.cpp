@@ -196,6 +196,10 @@ std::optional<sql::Table> PostgresSession::find_table(const TableName& name) {
   return read_table(*this, name);
 }
 
+std::optional<sql::Table> PostgresSession::locate_table(const TableName& name) {
+  return read_table_outline(*this, name);
+}
+
 std::vector<TableName> PostgresSession::list_tables() { return read_table_names(*this); }
 
 sql::Access PostgresSession::access_to(const TableName& name) {
@@ -209,15 +213,10 @@ sql::Access PostgresSession::access_to(const TableName& name) {
   return may_read == "t" ? sql::Access::granted : sql::Access::denied;
 }
 
-std::string PostgresSession::view_definition(const TableName& view) {
-  return query_text({"SELECT definition FROM pg_views WHERE schemaname = $1 AND viewname = $2",
-                     {Value::text(view.schema), Value::text(view.name)}});
-}
-
 // Only running a query takes a right to its tables, which the reader of a view may lack.
 std::optional<sql::ColumnOrigin> PostgresSession::origin_of(const std::string& query,
                                                             size_t place) {
-  refuse_if_cancelled();
+  if (names_closed_schema(*this, query)) return std::nullopt;  // spares the server's log an error
   checked(PQprepare(raw_, "", query.c_str(), 0, nullptr));
   const Result described = checked(PQdescribePrepared(raw_, ""));
   const auto field = static_cast<int>(place);

@@ -85,6 +85,13 @@ std::string Dialect::page(int64_t skipped, int64_t taken) const {
   return " LIMIT " + std::to_string(taken) + " OFFSET " + std::to_string(skipped);
 }
 
+Statement Dialect::view_definition_query(const TableName& view) const {
+  return {
+      "SELECT VIEW_DEFINITION FROM INFORMATION_SCHEMA.VIEWS WHERE TABLE_SCHEMA = ? AND"
+      " TABLE_NAME = ?",
+      {Value::text(view.schema), Value::text(view.name)}};
+}
+
 Savepoint Dialect::savepoint() const {
   return {"SAVEPOINT floodmark_rows", "ROLLBACK TO SAVEPOINT floodmark_rows",
           "RELEASE SAVEPOINT floodmark_rows"};

@@ -15,8 +15,9 @@ struct Savepoint {
 // How a database's quotes and comments differ from the standard's.
 struct Lexicon {
   bool backslash_escapes = false;
-  bool hash_comments = false;
+  bool hash_comments = false;  // and two dashes start one only before a blank
   bool bracketed_names = false;
+  bool nested_comments = false;
 };
 
 // How one database spells what the shared code says. The defaults are standard SQL.
@@ -74,6 +75,9 @@ class Dialect {
   // Where a table that is written anew looks empty to older snapshots: a query that has a row if
   // this has happened to one that the transaction has locked.
   virtual std::string rewritten_table_query() const { return {}; }
+
+  // Its one value is SQL that names what the view reads, if this user may see that.
+  virtual Statement view_definition_query(const TableName& view) const;
 
   virtual Savepoint savepoint() const;
   // False where CREATE or ALTER commits the open transaction.

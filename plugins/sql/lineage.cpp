@@ -13,7 +13,7 @@ Lineage::Lineage(Session& session, const Table& source, const std::string& query
 
 void Lineage::add_inputs(const std::string& query) {
   for (const Mention& mention : mentioned_tables(query, session_->dialect().lexicon())) {
-    if (find(mention.name) == nullptr && !mention.may_be_local) unseen_.push_back(mention.name);
+    if (find(mention.name) == nullptr && !mention.may_be_local) is_complete_ = false;
   }
 }
 
@@ -21,7 +21,7 @@ const Lineage::Relation* Lineage::find(const TableName& name) {
   if (name.name.empty()) return nullptr;
   const auto [known, is_new] = by_spelling_.try_emplace(name.text());
   if (!is_new) return known->second;
-  auto table = unless_refused(*session_, [&] { return session_->find_table(name); });
+  auto table = unless_refused(*session_, [&] { return session_->locate_table(name); });
   if (!table) return nullptr;
   const Relation*& by_own_name = by_spelling_[table->name.text()];
   if (by_own_name != nullptr) return known->second = by_own_name;
@@ -29,8 +29,14 @@ const Lineage::Relation* Lineage::find(const TableName& name) {
   known->second = by_own_name = &added;
   if (added.table.is_view) {
     const TableName& view = added.table.name;
-    added.query = unless_refused(*session_, [&] { return session_->view_definition(view); });
-    if (added.query.empty()) unseen_.push_back(view);
+    const auto rows = unless_refused(*session_, [&] {
+      return session_->query(session_->dialect().view_definition_query(view));
+    });
+    if (!rows.empty()) added.query = rows[0][0].bytes;
+    if (added.query.empty()) {
+      hidden_views_.push_back(view);
+      is_complete_ = false;
+    }
     add_inputs(added.query);
   }
   return &added;
@@ -44,15 +50,20 @@ std::vector<const Table*> Lineage::tables() const {
   return tables;
 }
 
+std::optional<ColumnOrigin> Lineage::ask(const Relation& view, const std::string& column) const {
+  if (view.query.empty()) return std::nullopt;
+  const auto described =
+      view.table.columns.empty() ? session_->find_table(view.table.name) : view.table;
+  const auto place = described ? find_name(names_of(described->columns), column) : std::nullopt;
+  return place ? session_->origin_of(view.query, *place) : std::nullopt;
+}
+
 // A database may name a view as the origin, whose definition is then asked in turn.
 std::optional<Lineage::Origin> Lineage::trace(std::string column) const {
   const Relation* at = &relations_.front();
   for (size_t steps = 0; at != nullptr && steps < relations_.size(); ++steps) {
     if (!at->table.is_view) return Origin{&at->table, {column}};
-    const auto origin = unless_refused(*session_, [&] {
-      const auto place = find_name(names_of(at->table.columns), column);
-      return place && !at->query.empty() ? session_->origin_of(at->query, *place) : std::nullopt;
-    });
+    const auto origin = unless_refused(*session_, [&] { return ask(*at, column); });
     if (!origin) break;
     column = origin->column;
     const auto next = by_spelling_.find(origin->table.text());

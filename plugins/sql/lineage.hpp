@@ -18,10 +18,12 @@ class Lineage {
   Lineage& operator=(const Lineage&) = delete;
   ~Lineage() = default;
 
-  // Without views.
+  // Not views. They may lack their columns.
   std::vector<const Table*> tables() const;
-  // What else the source reads: views and tables that this user may not see, and functions.
-  const std::vector<TableName>& unseen() const { return unseen_; }
+  // Those whose definition this user may not see.
+  const std::vector<TableName>& hidden_views() const { return hidden_views_; }
+  // False if the source also reads a hidden view, a function, or a table that was not found.
+  bool is_complete() const { return is_complete_; }
 
   struct Origin {
     const Table* table = nullptr;  // one of tables()
@@ -40,12 +42,14 @@ class Lineage {
   void add_inputs(const std::string& query);
   // Adds it, with all that it reads, if it is new.
   const Relation* find(const TableName& name);
+  std::optional<ColumnOrigin> ask(const Relation& view, const std::string& column) const;
   std::optional<Origin> trace(std::string column) const;
 
   Session* session_;
   std::deque<Relation> relations_;                      // the first is the source's
   std::map<std::string, const Relation*> by_spelling_;  // as queries and the catalog have it
-  std::vector<TableName> unseen_;
+  std::vector<TableName> hidden_views_;
+  bool is_complete_ = true;
 };
 
 }  // namespace floodmark::sql

@@ -20,6 +20,7 @@ bool is_one_of(std::string_view word, std::initializer_list<std::string_view> wo
 bool is_quote(char character) { return character == '"' || character == '`'; }
 
 bool is_name(const std::string& term) {
+  if (term.find_first_not_of("0123456789") == std::string::npos) return false;
   return is_word_character(term[0]) || is_quote(term[0]) || (term[0] == '[' && term.size() > 1);
 }
 
@@ -51,6 +52,9 @@ Names terms_of(std::string_view sql, const Lexicon& lexicon) {
 }
 
 TableName name_in(const std::string& term) {
+  // SQLite takes a text for a name.
+  if (term[0] == '\'' && term.size() > 2) return {"", term.substr(1, term.size() - 2)};
+  if (!is_name(term)) return {};
   try {
     return TableName::parse(term);
   } catch (const Error&) {
@@ -95,6 +99,8 @@ class Clauses {
       is_table_due_ = was_due;
     } else if (word == ")") {
       if (open_.size() > 1) open_.pop_back();
+    } else if (previous == "for") {
+      return false;  // an index hint
     } else if (word == "select") {
       open_.back() = {Clause::select, open_.size() > 1};
     } else if (word == "table" ||
@@ -105,7 +111,8 @@ class Clauses {
       is_table_due_ = clause == Clause::from;
     } else if (is_one_of(word, {"only", "lateral"})) {
       is_table_due_ = was_due;
-    } else if (is_one_of(word, {"where", "group", "having", "order", "limit"}) ||
+    } else if ((clause == Clause::from &&
+                is_one_of(word, {"where", "group", "having", "order", "limit"})) ||
                (was_due && is_one_of(word, {"with", "values"}))) {
       clause = Clause::other;
     } else {
@@ -135,7 +142,7 @@ std::vector<Mention> mentioned_tables(std::string_view sql, const Lexicon& lexic
   std::vector<Mention> mentions;
   Clauses clauses;
   for (size_t i = 0; i < terms.size(); ++i) {
-    if (!clauses.is_at_table(to_lower(terms[i])) || !is_name(terms[i])) continue;
+    if (!clauses.is_at_table(to_lower(terms[i]))) continue;
     const TableName name = name_in(terms[i]);
     mentions.push_back({name, locals.contains(to_lower(name.text())),
                         clauses.is_in_subquery() ? "" : alias_of(terms, i)});

@@ -47,13 +47,13 @@ class Session {
   }
 
   virtual std::optional<Table> find_table(const TableName& name) = 0;
+  // The same without columns and indexes, which cost more to find.
+  virtual std::optional<Table> locate_table(const TableName& name) = 0;
   // The tables and views of users, without floodmark's own.
   virtual std::vector<TableName> list_tables() = 0;
   // For reading the table of exactly this name. Not every database tells denied from the others.
   virtual Access access_to(const TableName& name) = 0;
   bool can_read(const TableName& name) { return access_to(name) == Access::granted; }
-  // SQL that names what the view reads. Empty if this user may not see it.
-  virtual std::string view_definition(const TableName& view) = 0;
   // Of the column at `place`, from 0, if the database tells. The query is not run.
   virtual std::optional<ColumnOrigin> origin_of(const std::string& /*query*/, size_t /*place*/) {
     return std::nullopt;
@@ -82,15 +82,6 @@ auto unless_refused(Session& session, const Work& work) -> decltype(work()) {
   session.rollback();
   session.begin_reading();
   return {};
-}
-
-// Session::view_definition by the standard's catalog.
-inline std::string standard_view_definition(Session& session, const TableName& view) {
-  const auto found =
-      session.query({"SELECT VIEW_DEFINITION FROM INFORMATION_SCHEMA.VIEWS"
-                     " WHERE TABLE_SCHEMA = ? AND TABLE_NAME = ?",
-                     {Value::text(view.schema), Value::text(view.name)}});
-  return found.empty() ? "" : found[0][0].bytes;
 }
 
 // Throws if a table that the transaction has read was written anew after its snapshot was taken,

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cctype>
 
+#include "floodmark/strings.hpp"
+
 namespace floodmark::sql {
 namespace {
 
@@ -22,6 +24,18 @@ size_t escaped_length(std::string_view sql) {
   return std::min(at + 1, sql.size());
 }
 
+size_t block_comment_length(std::string_view sql, bool nests) {
+  size_t at = 2;
+  for (size_t depth = 1; depth > 0 && at < sql.size();) {
+    const bool opens = nests && sql.substr(at).starts_with("/*");
+    const bool closes = sql.substr(at).starts_with("*/");
+    if (opens) ++depth;
+    if (closes) --depth;
+    at += opens || closes ? 2 : 1;
+  }
+  return at;
+}
+
 }  // namespace
 
 bool is_word_character(char character) {
@@ -31,7 +45,7 @@ bool is_word_character(char character) {
 
 size_t token_length(std::string_view sql, const Lexicon& lexicon) {
   const char first = sql[0];
-  if (sql.starts_with("/*")) return length_through(sql, "*/", 2);
+  if (sql.starts_with("/*")) return block_comment_length(sql, lexicon.nested_comments);
   if (is_comment(sql, lexicon)) return length_through(sql, "\n", 1);
   if (sql.starts_with("::")) return 2;
   if (sql.starts_with("E'") || sql.starts_with("e'")) return 1 + escaped_length(sql.substr(1));
@@ -46,8 +60,8 @@ size_t token_length(std::string_view sql, const Lexicon& lexicon) {
 }
 
 bool is_comment(std::string_view token, const Lexicon& lexicon) {
-  return token.starts_with("--") || token.starts_with("/*") ||
-         (token.starts_with('#') && lexicon.hash_comments);
+  if (token.starts_with("--")) return !lexicon.hash_comments || trim(token.substr(2, 1)).empty();
+  return token.starts_with("/*") || (token.starts_with('#') && lexicon.hash_comments);
 }
 
 }  // namespace floodmark::sql

@@ -31,6 +31,10 @@ class SqliteDialect final : public sql::Dialect {
   sql::Lexicon lexicon() const override { return {.bracketed_names = true}; }
   sql::Statement bucket(const Column& column, const Row& edges) const override;
   std::string index_creation(const TableName& table, const std::string& column) const override;
+  sql::Statement view_definition_query(const TableName& view) const override {
+    return {"SELECT sql FROM sqlite_master WHERE type = 'view' AND name = ?",
+            {Value::text(view.name)}};
+  }
   std::string bytewise(const std::string& expression) const override;
   std::string greatest(const Names& expressions) const override;
 };

@@ -128,7 +128,7 @@ void SqliteSession::read_keys(sql::Table& table) {
   }
 }
 
-std::optional<sql::Table> SqliteSession::find_table(const TableName& name) {
+std::optional<sql::Table> SqliteSession::locate_table(const TableName& name) {
   if (!name.schema.empty() && !equal_ignoring_case(name.schema, "main")) {
     throw Error(
         ErrorClass::configuration, "SQLite has no schemas, so it has no table " + name.text(),
@@ -142,9 +142,15 @@ std::optional<sql::Table> SqliteSession::find_table(const TableName& name) {
   sql::Table table;
   table.name = {"", found[0][0].bytes};
   table.is_view = found[0][1].bytes == "view";
-  table.columns = describe(" FROM " + dialect_.quote_table(table.name));
-  table.traits.resize(table.columns.size());
-  read_keys(table);
+  return table;
+}
+
+std::optional<sql::Table> SqliteSession::find_table(const TableName& name) {
+  auto table = locate_table(name);
+  if (!table) return std::nullopt;
+  table->columns = describe(" FROM " + dialect_.quote_table(table->name));
+  table->traits.resize(table->columns.size());
+  read_keys(*table);
   return table;
 }
 
@@ -163,16 +169,11 @@ sql::Access SqliteSession::access_to(const TableName& name) {
              : sql::Access::granted;
 }
 
-std::string SqliteSession::view_definition(const TableName& view) {
-  const auto found = query(
-      {"SELECT sql FROM sqlite_master WHERE type = 'view' AND name = ?", {Value::text(view.name)}});
-  return found.empty() ? "" : found[0][0].bytes;
-}
-
 std::optional<sql::ColumnOrigin> SqliteSession::origin_of(const std::string& query, size_t place) {
-  // Of a union, SQLite names one side only.
+  // Of a UNION, EXCEPT or INTERSECT, SQLite names one side only.
   for (const Row& step : database().query("EXPLAIN QUERY PLAN " + query, {})) {
-    if (step.back().bytes.find("UNION") != std::string::npos) return std::nullopt;
+    const std::string& detail = step.back().bytes;
+    if (detail == "COMPOUND QUERY" || detail.starts_with("MERGE (")) return std::nullopt;
   }
   const libsqlite::Query probe(database(), query);
   const char* table = sqlite3_column_table_name(probe.handle(), static_cast<int>(place));

@@ -18,9 +18,9 @@ class SqliteSession final : public sql::Session {
   int64_t execute(const sql::Statement& statement) override;
   std::vector<Row> query(const sql::Statement& statement) override;
   std::optional<sql::Table> find_table(const TableName& name) override;
+  std::optional<sql::Table> locate_table(const TableName& name) override;
   std::vector<TableName> list_tables() override;
   sql::Access access_to(const TableName& name) override;
-  std::string view_definition(const TableName& view) override;
   std::optional<sql::ColumnOrigin> origin_of(const std::string& query, size_t place) override;
   void cancel() noexcept override;
 

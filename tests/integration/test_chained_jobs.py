@@ -42,7 +42,6 @@ class Chain:
         return " ".join(report["caveats"])
 
     def assert_late_row_arrives(self):
-        assert "fill" not in self.caveats()
         assert self.project.written("next") == 2
         self.order(3, day=9)
         assert self.project.written("next") == 1
@@ -84,6 +83,26 @@ def test_late_rows_arrive_from_one_table(chain, source):
 
 
 @in_each(*NATIVE_KINDS)
+def test_only_a_column_that_is_selected_as_it_is_counts_as_exact(chain):
+    chain.read(query="SELECT id, at FROM orders WHERE id > 0")
+    assert chain.caveats() == ""
+    chain.read(query="SELECT id, max(made) AS at FROM orders GROUP BY id")
+    assert "It is taken for that table's at" in chain.caveats()
+
+
+@in_each("sqlite")
+def test_a_number_in_another_unit_is_not_held_by_the_floor_of_its_namesake(chain):
+    chain.project.job(
+        "ids", source={"table": "orders"}, sink={"table": "ids"}, watermark={"column": "id"}
+    )
+    chain.project.run("ids")
+    source = {"connection": "sink", "query": "SELECT id * 1000 AS id FROM ids"}
+    sink = {"connection": "last", "table": "next"}
+    chain.project.job("next", mode="append", source=source, sink=sink, watermark={"column": "id"})
+    assert [chain.project.run("next")["rows_read"] for _ in range(2)] == [2, 1]
+
+
+@in_each(*NATIVE_KINDS)
 @pytest.mark.parametrize(
     "source",
     [
@@ -96,6 +115,7 @@ def test_late_rows_arrive_from_one_table(chain, source):
 def test_late_rows_arrive_through_a_join_whose_other_table_holds_nothing_up(chain, source):
     chain.middle.sql(f"CREATE VIEW joined AS {JOIN}")
     chain.read("changed", **source)
+    assert "only once another job has filled" in chain.caveats()
     chain.assert_late_row_arrives()
 
 
@@ -115,7 +135,20 @@ def test_a_filled_lookup_table_does_not_hold_the_floor_of_a_table_that_no_job_fi
     chain.middle.insert("own", (1, "2024-01-01 12:00:01"), (2, "2024-01-10 12:00:01"))
     chain.read(query="SELECT o.id, o.at FROM own o JOIN names n ON n.id = 1")
     chain.assert_floor_moves_on()
-    assert ("names" in chain.caveats()) == (chain.middle.settings.get("connector") == "odbc")
+    assert "names" in chain.caveats()
+
+
+@in_each(*NATIVE_KINDS)
+def test_what_is_taken_away_by_except_does_not_hold_the_floor(chain):
+    chain.middle.sql("CREATE VIEW v AS SELECT id, at FROM orders EXCEPT SELECT id, at FROM names")
+    chain.read(table="v")
+    chain.assert_floor_moves_on()
+
+
+@in_each("mysql")
+def test_aliases_that_differ_in_letter_case_are_told_apart(chain):
+    chain.read(query="SELECT o.id, o.at FROM names O JOIN orders o")
+    chain.assert_late_row_arrives()
 
 
 @in_each(*KINDS)
@@ -140,23 +173,33 @@ def test_check_warns_of_a_table_that_is_filled_by_other_means(chain):
 @in_each("postgres")
 def test_the_grant_that_check_asks_for_suffices_to_a_reader_of_one_view(chain):
     middle = chain.middle
-    middle.sql(f"CREATE VIEW joined AS {JOIN}")
     chain.project.connect(reader=middle.as_reader())
     role = f"reader_{middle.name}"
-    middle.sql(f"REVOKE ALL ON orders, names, _floodmark_checkpoints FROM {role}")
-    chain.read("changed", connection="reader", table="joined")
-    caveats = chain.caveats()
-    middle.sql(f"{caveats[caveats.index('GRANT') :]} TO {role}")
+    middle.sql(
+        f"""CREATE SCHEMA api; CREATE VIEW api.joined AS {JOIN};
+            GRANT USAGE ON SCHEMA api TO {role}; GRANT SELECT ON api.joined TO {role};
+            REVOKE ALL ON ALL TABLES IN SCHEMA public FROM {role};
+            REVOKE ALL ON SCHEMA public FROM PUBLIC"""
+    )
+    chain.read("changed", connection="reader", table="api.joined")
+    log = middle.server.folder / "log"
+    logged_before = len(log.read_text())
+    grant = chain.caveats().partition("use that schema, and ")[2]
+    assert "permission denied" not in log.read_text()[logged_before:]
+    middle.sql(f"GRANT USAGE ON SCHEMA public TO {role}; {grant} TO {role}")
     chain.assert_late_row_arrives()
 
 
 @in_each("mysql")
-def test_check_warns_of_a_view_whose_definition_is_hidden(chain):
-    chain.middle.sql(f"CREATE VIEW joined AS {JOIN}")
-    chain.project.connect(reader=chain.middle.as_reader())
-    chain.read("changed", connection="reader", table="joined")
+def test_check_warns_of_a_view_whose_definition_is_hidden(chain, new_mysql):
+    other, filled = new_mysql(), chain.middle.name
+    other.sql(f"CREATE VIEW v AS SELECT id, at FROM {filled}.orders")
+    chain.project.connect(reader=other.as_reader())
+    other.sql(f"GRANT SELECT ON {filled}.* TO user_{other.name}@'%'")
+    chain.read(connection="reader", table="v")
     assert "cannot see what" in chain.caveats()
-    chain.middle.sql(f"GRANT SHOW VIEW ON {chain.middle.name}.* TO user_{chain.middle.name}@'%'")
+    other.sql(f"GRANT SHOW VIEW ON {other.name}.* TO user_{other.name}@'%'")
+    assert chain.caveats() == ""
     chain.assert_late_row_arrives()
 
 

@@ -37,6 +37,14 @@ TEST_CASE("nothing else is taken for a table") {
                   {.backslash_escapes = true, .hash_comments = true}) == "a");
 }
 
+TEST_CASE("no word or sign hides a table") {
+  CHECK(tables_of("SELECT mode() WITHIN GROUP (ORDER BY i), j AS limit, 1. FROM a") == "a");
+  CHECK(tables_of("SELECT * FROM a USE INDEX FOR ORDER BY (PRIMARY) JOIN b, 'c'") == "a b c");
+  CHECK(tables_of("SELECT /* a /* b */ don't */ 1 FROM a", {.nested_comments = true}) == "a");
+  CHECK(tables_of("SELECT /* a /* b */ 1 FROM a") == "a");
+  CHECK(tables_of("SELECT 1--1 FROM a -- , b", {.hash_comments = true}) == "a");
+}
+
 TEST_CASE("a name is read in one piece") {
   CHECK(tables_of(R"(SELECT*FROM"a ""b"."select"x)") == R"("a ""b".select)");
   CHECK(tables_of("SELECT * FROM `s` . `t.u`, a$b") == R"(s."t.u" a$b)");
@@ -68,7 +76,7 @@ TEST_CASE("any text mentions only names that can be written again") {
     const std::string text = mutator.next();
     CAPTURE(text);
     const bool odd = round % 2 == 1;
-    for (const Mention& mention : mentioned_tables(text, {odd, odd, !odd})) {
+    for (const Mention& mention : mentioned_tables(text, {odd, odd, !odd, !odd})) {
       if (mention.name.name.empty()) continue;
       REQUIRE(TableName::parse(mention.name.text()).name == mention.name.name);
       ++found;

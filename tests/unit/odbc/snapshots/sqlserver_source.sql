@@ -12,6 +12,8 @@ SELECT CONVERT(varchar(26), SYSUTCDATETIME(), 121)
 SELECT CASE WHEN CAST(SERVERPROPERTY('EngineEdition') AS int) = 5 THEN HAS_PERMS_BY_NAME(QUOTENAME(DB_NAME()), 'DATABASE', 'VIEW DATABASE STATE') ELSE HAS_PERMS_BY_NAME(NULL, NULL, 'VIEW SERVER STATE') END
 SELECT TOP (1) CONVERT(varchar(23), transaction_begin_time, 121), transaction_id, DATEPART(TZOFFSET, SYSDATETIMEOFFSET()) FROM sys.dm_tran_active_transactions WHERE transaction_type IN (1, 4) AND transaction_id <> CURRENT_TRANSACTION_ID() ORDER BY transaction_begin_time
 BEGIN TRANSACTION
+ROLLBACK
+BEGIN TRANSACTION
 SELECT min(CASE WHEN [Created] IS NOT NULL AND [Created] >= COALESCE([Edited], [Created]) THEN [Created] WHEN [Edited] IS NOT NULL AND [Edited] >= COALESCE([Created], [Edited]) THEN [Edited] END), max(CASE WHEN [Created] IS NOT NULL AND [Created] >= COALESCE([Edited], [Created]) THEN [Created] WHEN [Edited] IS NOT NULL AND [Edited] >= COALESCE([Created], [Edited]) THEN [Edited] END) FROM [dbo].[Order]]s] WHERE ([Created] >= CAST(CAST('2026-03-01T09:59:59.997' AS datetime2(7)) AS datetime) OR [Edited] >= CAST('2026-03-01T09:59:59.997' AS datetime2(7)))
 SELECT count(*) FROM (SELECT 1 AS one FROM [dbo].[Order]]s] WHERE ([Created] >= CAST(CAST('2026-03-01T09:59:59.997' AS datetime2(7)) AS datetime) OR [Edited] >= CAST('2026-03-01T09:59:59.997' AS datetime2(7))) ORDER BY (SELECT NULL) OFFSET 0 ROWS FETCH NEXT 1000 ROWS ONLY) AS counted
 SELECT [Id], [Code] FROM [dbo].[Order]]s] WHERE ([Id] >= 7 AND ([Id] > 7 OR [Code] > CAST((N'it''s\' + N'
@@ -29,4 +31,6 @@ SELECT COALESCE(SCHEMA_NAME(), 'dbo')
 SELECT name, COALESCE(TYPE_NAME(system_type_id), TYPE_NAME(user_type_id)), max_length, precision, scale, collation_name, is_nullable, is_identity, CASE WHEN is_computed = 1 OR generated_always_type > 0 THEN 1 ELSE 0 END FROM sys.columns WHERE object_id = OBJECT_ID(N'[dbo].[Order]]s]') ORDER BY column_id
 ROLLBACK
 SELECT MIN_ACTIVE_ROWVERSION()
+BEGIN TRANSACTION
+ROLLBACK
 SELECT [Id] FROM [dbo].[Order]]s] WHERE ([Version] >= 0x726f77766572736e AND [Version] <= 0x726f77766572736e)
