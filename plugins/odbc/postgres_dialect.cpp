@@ -51,6 +51,12 @@ std::string PostgresDialect::column_type(const Column& column) const {
 
 sql::Statement PostgresDialect::comparison(const Column& column, std::string_view operation,
                                            const Value& value) const {
+  // Beside a composite type, a bare parameter would be an anonymous record.
+  if (column.connector == kConnectorName && column.type.id == TypeId::text) {
+    const std::string name = quote(column.name);
+    return {name + " " + std::string(operation) + " COALESCE(?, " + name + ")",
+            {Value::text(value.to_text())}};
+  }
   const bool as_it_is = value.kind == ValueKind::binary || column.type.is_integer();
   return Dialect::comparison(column, operation, as_it_is ? value : Value::text(value.to_text()));
 }

@@ -95,16 +95,17 @@ def test_no_mysql_key_loses_or_doubles_a_row(project, ends, declared, parts, ind
     assert sink.sql(COUNTS) == [(ROWS, ROWS)]
 
 
-def test_a_key_of_a_composite_type_ends_windows(project, ends):
-    source, sink = ends("postgres", "sqlite")
+@pytest.mark.parametrize("kind", ["postgres", "odbc_postgres"])
+def test_a_key_of_a_composite_type_ends_windows(project, ends, kind):
+    source, sink = ends(kind, "sqlite")
     source.sql(
         f"""CREATE TYPE pair AS (a int, b int);
             CREATE TABLE t (k pair PRIMARY KEY, id int, at timestamp);
             INSERT INTO t SELECT (i / 7, i)::pair, i, timestamp '{at(0)}' + i * interval '1s'
             FROM generate_series(1, {ROWS}) i;
-            ANALYZE t"""
+            CREATE INDEX ON t (at); ANALYZE t"""
     )
-    project.job(mode="append", watermark=BY_TIME).run()
+    project.job(mode="append", watermark=BY_KEY).run()
     assert was_cut_by_key(project)
     assert sink.sql(COUNTS) == [(ROWS, ROWS)]
 
