@@ -52,11 +52,25 @@ Chunk Sieve::sift(Chunk chunk, Counts& counts) {
   return fresh.size() == chunk.batch.rows ? std::move(chunk) : chunk.take(fresh);
 }
 
+// Marks cost a server about a tenth more for each row. A second read costs little with an index,
+// and meets no row twice if the source has true snapshots.
+bool Sieve::reads_new_tail_apart(const Range& range) const {
+  if (marks_.size() != 1 || new_bit_ == 0 || drops_every_row_) return false;
+  const Bound& floor = marks_[0].lower;
+  return !floor.is_open() && floor != range.lower && link_->source_info.watermark_indexed &&
+         link_->source_connector.can(FM_CAN_SHARE_SNAPSHOT);
+}
+
 void Sieve::pour(const Filter& filter, Delivery& delivery) {
   ReadRequest request = link_->request_for(filter);
+  Counts& counts = delivery.counts();
+  if (reads_new_tail_apart(filter.range)) {
+    request.filter.range.upper = marks_[0].lower.flipped();
+    read_in_parallel(*link_, request, counts, [&](const Chunk& chunk) { delivery.write(chunk); });
+    request.filter.range = marks_[0];
+  }
   request.marks = marks_;
   request.may_pack = marks_.empty() && !drops_every_row_ && delivery.takes_packed();
-  Counts& counts = delivery.counts();
   read_in_parallel(*link_, request, counts,
                    [&](Chunk chunk) { delivery.write(sift(std::move(chunk), counts)); });
 }

@@ -22,13 +22,14 @@ class Sieve {
   // For a range that is known not to have changed.
   void drop_every_row() { drops_every_row_ = true; }
 
-  // Reads these rows, and writes the new ones.
+  // Reads these rows, and writes the new ones. They include all of the new tail.
   void pour(const Filter& filter, Delivery& delivery);
   // The rows of the new tail that were met.
   Tail finish();
 
  private:
   uint8_t add_mark(const std::optional<Range>& zone);
+  bool reads_new_tail_apart(const Range& range) const;
   Chunk sift(Chunk chunk, Counts& counts);
   bool is_repeat(const Chunk& chunk, size_t row);
 

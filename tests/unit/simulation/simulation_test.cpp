@@ -74,10 +74,12 @@ class Schedule {
     const auto sink = open_sink(world_);
     sync::Observer silent;
     const uint64_t ranges = world_.setup.sink_replaces_ranges ? FM_CAN_REPLACE_RANGES : 0;
+    // With one session nothing is shared, but a first load then reads its tail apart.
+    const uint64_t snapshots = world_.setup.lanes == 0 ? FM_CAN_SHARE_SNAPSHOT : 0;
     sync::Link link({.job = job_,
                      .source = *source,
                      .sink = *sink,
-                     .source_connector = {.capabilities = FM_CAN_READ_KEYS},
+                     .source_connector = {.capabilities = FM_CAN_READ_KEYS | snapshots},
                      .sink_connector = {.capabilities = FM_CAN_APPEND | FM_CAN_UPSERT | ranges},
                      .notebook = notebook,
                      .observer = silent,
