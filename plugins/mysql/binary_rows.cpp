@@ -75,15 +75,16 @@ std::unique_ptr<BinaryRows> BinaryRows::open(MYSQL* connection, std::string_view
 }
 
 // An error in the middle of the rows is noted only in the connection.
-void BinaryRows::fail() const {
-  MYSQL_STMT* const statement = statement_.get();
+Error statement_error(MYSQL* connection, MYSQL_STMT* statement) {
   if (mysql_stmt_errno(statement) == 0) {
-    throw server_error(mysql_errno(connection_), mysql_sqlstate(connection_),
-                       mysql_error(connection_));
+    return server_error(mysql_errno(connection), mysql_sqlstate(connection),
+                        mysql_error(connection));
   }
-  throw server_error(mysql_stmt_errno(statement), mysql_stmt_sqlstate(statement),
-                     mysql_stmt_error(statement));
+  return server_error(mysql_stmt_errno(statement), mysql_stmt_sqlstate(statement),
+                      mysql_stmt_error(statement));
 }
+
+void BinaryRows::fail() const { throw statement_error(connection_, statement_.get()); }
 
 // False if the same query would work unprepared.
 bool BinaryRows::check(int status) const {

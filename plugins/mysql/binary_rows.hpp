@@ -8,6 +8,9 @@
 
 namespace floodmark::mysql {
 
+// Why a prepared statement has just failed.
+Error statement_error(MYSQL* connection, MYSQL_STMT* statement);
+
 // A query's rows through a prepared statement. Numbers and times then come as they are stored,
 // which spares the server much of its work. Every function throws a classified Error.
 class BinaryRows {

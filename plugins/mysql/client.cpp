@@ -212,8 +212,7 @@ std::optional<Client::Field> Client::field_of(std::string_view query, size_t pla
       mysql_stmt_init(handle_.get()), mysql_stmt_close);
   if (!statement) throw std::bad_alloc();
   if (mysql_stmt_prepare(statement.get(), query.data(), query.size()) != 0) {
-    throw server_error(mysql_stmt_errno(statement.get()), mysql_stmt_sqlstate(statement.get()),
-                       mysql_stmt_error(statement.get()));
+    throw statement_error(handle_.get(), statement.get());
   }
   const decltype(result_) fields(mysql_stmt_result_metadata(statement.get()), mysql_free_result);
   if (!fields || place >= mysql_num_fields(fields.get())) return std::nullopt;

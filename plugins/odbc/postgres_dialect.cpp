@@ -65,10 +65,8 @@ std::string PostgresDialect::bytewise(const std::string& expression) const {
   return "CAST(" + expression + " AS text) COLLATE \"C\"";
 }
 
-// The standard's catalog shows a definition only to the view's owner.
 sql::Statement PostgresDialect::view_definition_query(const TableName& view) const {
-  return {"SELECT definition FROM pg_views WHERE schemaname = ? AND viewname = ?",
-          {Value::text(view.schema), Value::text(view.name)}};
+  return postgres::view_definition_query(*this, view);
 }
 
 std::string PostgresDialect::rewritten_table_query() const {

@@ -27,8 +27,7 @@ class PostgresDialect final : public sql::Dialect {
   sql::Statement bucket(const Column& column, const Row& edges) const override;
   std::string rewritten_table_query() const override { return kRewrittenTableQuery; }
   sql::Statement view_definition_query(const TableName& view) const override {
-    return {"SELECT definition FROM pg_views WHERE schemaname = $1 AND viewname = $2",
-            {Value::text(view.schema), Value::text(view.name)}};
+    return postgres::view_definition_query(*this, view);
   }
   std::string index_creation(const TableName& table, const std::string& column) const override {
     return "CREATE INDEX ON " + quote_table(table) + " (" + quote(column) + ")";

@@ -41,6 +41,12 @@ Mapping map_numeric(int modifier) {
 
 }  // namespace
 
+sql::Statement view_definition_query(const sql::Dialect& dialect, const TableName& view) {
+  return {"SELECT definition FROM pg_views WHERE schemaname = " + dialect.placeholder(1) +
+              " AND viewname = " + dialect.placeholder(2),
+          {Value::text(view.schema), Value::text(view.name)}};
+}
+
 std::optional<Mapping> map_type(int64_t oid, int modifier) {
   const auto binary = [](TypeId id) { return Mapping{{id}, Wire::binary}; };
   const auto time = [&](TypeId id) {

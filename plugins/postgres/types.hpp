@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "floodmark/schema.hpp"
+#include "sql/dialect.hpp"
 
 namespace floodmark::postgres {
 
@@ -14,6 +15,9 @@ inline constexpr const char* kRewrittenTableQuery =
     "SELECT 1 FROM pg_locks WHERE pid = pg_backend_pid() AND relation >= 16384"
     " AND pg_relation_filenode(relation) IS DISTINCT FROM"
     " (SELECT nullif(relfilenode, 0) FROM pg_class WHERE oid = relation)";
+
+// For Dialect::view_definition_query(). The standard's catalog shows that only to a view's owner.
+sql::Statement view_definition_query(const sql::Dialect& dialect, const TableName& view);
 
 // How a column's values travel; kept in ColumnTraits::native_id.
 enum class Wire : int64_t {

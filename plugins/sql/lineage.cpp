@@ -5,15 +5,17 @@ namespace floodmark::sql {
 Lineage::Lineage(Session& session, const Table& source, const std::string& query)
     : session_(&session) {
   Relation& first = relations_.emplace_back(Relation{source, query});
-  if (source.is_view && query.empty()) {
+  if (!query.empty()) {
+    add_inputs(query);
+  } else if (source.is_view) {
     first.query = "SELECT * FROM " + session.dialect().quote_table(source.name);
+    add(source);
   }
-  add_inputs(first.query);
 }
 
 void Lineage::add_inputs(const std::string& query) {
   for (const Mention& mention : mentioned_tables(query, session_->dialect().lexicon())) {
-    if (find(mention.name) == nullptr && !mention.may_be_local) is_complete_ = false;
+    if (find(mention.name) == nullptr && !mention.may_be_local) has_unknown_input_ = true;
   }
 }
 
@@ -22,24 +24,23 @@ const Lineage::Relation* Lineage::find(const TableName& name) {
   const auto [known, is_new] = by_spelling_.try_emplace(name.text());
   if (!is_new) return known->second;
   auto table = unless_refused(*session_, [&] { return session_->locate_table(name); });
-  if (!table) return nullptr;
-  const Relation*& by_own_name = by_spelling_[table->name.text()];
-  if (by_own_name != nullptr) return known->second = by_own_name;
-  Relation& added = relations_.emplace_back(Relation{std::move(*table)});
-  known->second = by_own_name = &added;
-  if (added.table.is_view) {
-    const TableName& view = added.table.name;
-    const auto rows = unless_refused(*session_, [&] {
-      return session_->query(session_->dialect().view_definition_query(view));
-    });
-    if (!rows.empty()) added.query = rows[0][0].bytes;
-    if (added.query.empty()) {
-      hidden_views_.push_back(view);
-      is_complete_ = false;
-    }
-    add_inputs(added.query);
-  }
-  return &added;
+  if (table) known->second = add(std::move(*table));
+  return known->second;
+}
+
+const Lineage::Relation* Lineage::add(Table table) {
+  const Relation*& known = by_spelling_[table.name.text()];
+  if (known != nullptr) return known;
+  Relation& added = relations_.emplace_back(Relation{std::move(table)});
+  known = &added;
+  if (!added.table.is_view) return known;
+  const TableName& view = added.table.name;
+  const auto rows = unless_refused(
+      *session_, [&] { return session_->query(session_->dialect().view_definition_query(view)); });
+  if (!rows.empty()) added.query = rows[0][0].bytes;
+  if (added.query.empty()) hidden_views_.push_back(view);
+  add_inputs(added.query);
+  return known;
 }
 
 std::vector<const Table*> Lineage::tables() const {

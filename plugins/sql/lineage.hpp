@@ -23,7 +23,7 @@ class Lineage {
   // Those whose definition this user may not see.
   const std::vector<TableName>& hidden_views() const { return hidden_views_; }
   // False if the source also reads a hidden view, a function, or a table that was not found.
-  bool is_complete() const { return is_complete_; }
+  bool is_complete() const { return !has_unknown_input_ && hidden_views_.empty(); }
 
   struct Origin {
     const Table* table = nullptr;  // one of tables()
@@ -40,8 +40,9 @@ class Lineage {
   };
 
   void add_inputs(const std::string& query);
-  // Adds it, with all that it reads, if it is new.
+  // These two add it, with all that it reads, if it is new.
   const Relation* find(const TableName& name);
+  const Relation* add(Table table);
   std::optional<ColumnOrigin> ask(const Relation& view, const std::string& column) const;
   std::optional<Origin> trace(std::string column) const;
 
@@ -49,7 +50,7 @@ class Lineage {
   std::deque<Relation> relations_;                      // the first is the source's
   std::map<std::string, const Relation*> by_spelling_;  // as queries and the catalog have it
   std::vector<TableName> hidden_views_;
-  bool is_complete_ = true;
+  bool has_unknown_input_ = false;
 };
 
 }  // namespace floodmark::sql

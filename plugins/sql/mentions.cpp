@@ -1,6 +1,5 @@
 #include "sql/mentions.hpp"
 
-#include <algorithm>
 #include <set>
 #include <utility>
 
@@ -12,10 +11,6 @@ namespace floodmark::sql {
 namespace {
 
 enum class Clause { other, select, from };
-
-bool is_one_of(std::string_view word, std::initializer_list<std::string_view> words) {
-  return std::ranges::find(words, word) != words.end();
-}
 
 bool is_quote(char character) { return character == '"' || character == '`'; }
 
@@ -67,7 +62,7 @@ std::set<std::string> local_names(const Names& terms) {
   std::set<std::string> names;
   for (size_t i = 0; i + 2 < terms.size(); ++i) {
     if (equal_ignoring_case(terms[i + 1], "as") && is_name(terms[i]) &&
-        is_one_of(to_lower(terms[i + 2]), {"(", "not", "materialized"})) {
+        contains({"(", "not", "materialized"}, to_lower(terms[i + 2]))) {
       names.insert(to_lower(name_in(terms[i]).text()));
     }
   }
@@ -79,10 +74,10 @@ std::string alias_of(const Names& terms, size_t place) {
   size_t next = place + 1;
   if (next < terms.size() && equal_ignoring_case(terms[next], "as")) ++next;
   const bool has_alias = next < terms.size() && is_name(terms[next]) &&
-                         !is_one_of(to_lower(terms[next]),
-                                    {"join", "inner", "left", "right", "full", "cross", "natural",
-                                     "straight_join", "on", "using", "use", "force", "ignore",
-                                     "where", "group", "having", "window", "order", "limit"});
+                         !contains({"join", "inner", "left", "right", "full", "cross", "natural",
+                                    "straight_join", "on", "using", "use", "force", "ignore",
+                                    "where", "group", "having", "window", "order", "limit"},
+                                   to_lower(terms[next]));
   return name_in(terms[has_alias ? next : place]).name;
 }
 
@@ -107,13 +102,13 @@ class Clauses {
                (word == "from" && clause == Clause::select && previous != "distinct")) {
       clause = Clause::from;
       is_table_due_ = true;
-    } else if (is_one_of(word, {",", "join", "straight_join", "apply"})) {
+    } else if (contains({",", "join", "straight_join", "apply"}, word)) {
       is_table_due_ = clause == Clause::from;
-    } else if (is_one_of(word, {"only", "lateral"})) {
+    } else if (contains({"only", "lateral"}, word)) {
       is_table_due_ = was_due;
     } else if ((clause == Clause::from &&
-                is_one_of(word, {"where", "group", "having", "order", "limit"})) ||
-               (was_due && is_one_of(word, {"with", "values"}))) {
+                contains({"where", "group", "having", "order", "limit"}, word)) ||
+               (was_due && contains({"with", "values"}, word))) {
       clause = Clause::other;
     } else {
       return was_due;
