@@ -103,13 +103,7 @@ Exit connectors(const Arguments& arguments) {
   config::Diagnostics ignored;
   const config::Config config{.daemon = config::load(config_path(arguments), ignored).daemon};
   configure_log(arguments, config.daemon);
-  asio::io_context loop;
-  supervisor::Survey survey;
-  supervisor::survey_plugins(loop, config, supervisor::Scope::all_plugins,
-                             [&](supervisor::Survey found) { survey = std::move(found); });
-  loop.run();
-  if (survey.failure) throw survey.failure->error();
-  for (const Failure& refused : survey.refused) log::warn("", refused.text());
+  const supervisor::Survey survey = survey_all_plugins(config);
 
   const std::string wanted = arguments.one("NAME");
   Names known;

@@ -153,12 +153,7 @@ std::string JobDraft::to_toml(const std::filesystem::path& file) const {
 
 OneOffSetting::OneOffSetting(const Arguments& arguments, const Names& words)
     : base_(load_if_needed(arguments, words)), ends_(arguments, survey_, scratch_) {
-  asio::io_context loop;
-  supervisor::survey_plugins(loop, base_, supervisor::Scope::all_plugins,
-                             [&](supervisor::Survey found) { survey_ = std::move(found); });
-  loop.run();
-  if (survey_.failure) throw survey_.failure->error();
-  for (const Failure& refused : survey_.refused) log::warn("", refused.text());
+  survey_ = survey_all_plugins(base_);
   // The survey leaves out a connection whose URL is a secret that is missing. This says which.
   for (const std::string& word : words) {
     if (base_.connections.contains(word)) reveal(base_.connections.at(word).url, "url");

@@ -23,6 +23,11 @@ Choice choose(const Arguments& arguments, const std::string& option, const Names
   quit_for_usage(option + " must be one of " + join(choices));
 }
 
+void report_problems(const supervisor::Survey& survey) {
+  if (survey.failure) throw survey.failure->error();
+  for (const Failure& refused : survey.refused) log::warn("", refused.text());
+}
+
 }  // namespace
 
 std::string config_path(const Arguments& arguments) {
@@ -33,6 +38,16 @@ void configure_log(const Arguments& arguments, const config::DaemonSettings& set
   log::configure(
       choose(arguments, "--log-level", {"debug", "info", "warning", "error"}, settings.log_level),
       choose(arguments, "--log-format", {"text", "json"}, settings.log_format));
+}
+
+supervisor::Survey survey_all_plugins(const config::Config& config) {
+  asio::io_context loop;
+  supervisor::Survey survey;
+  supervisor::survey_plugins(loop, config, supervisor::Scope::all_plugins,
+                             [&](supervisor::Survey found) { survey = std::move(found); });
+  loop.run();
+  report_problems(survey);
+  return survey;
 }
 
 std::vector<TableInfo> list_tables(asio::io_context& loop, const config::Config& config,
@@ -86,9 +101,7 @@ void Workspace::bind_plugins(Plugins plugins, config::Diagnostics& diagnostics) 
   supervisor::survey_plugins(loop_, config_,
                              plugins == Plugins::all ? Scope::all_plugins : Scope::connections,
                              [&](const supervisor::Survey& survey) {
-                               if (survey.failure) throw survey.failure->error();
-                               for (const Failure& refused : survey.refused)
-                                 log::warn("", refused.text());
+                               report_problems(survey);
                                if (memo && survey.refused.empty()) memo->keep(survey.connections);
                                config::bind_connectors(survey.connections, config_, diagnostics);
                              });
@@ -191,7 +204,7 @@ void Workspace::record_vanished_jobs() {
 void Workspace::announce(const supervisor::Runner& runner) {
   try {
     if (const auto presence = announcements_.next(runner.activities(), /*sends_notices=*/false))
-      state::announce(store().sql(), *presence);
+      store().announce(*presence);
   } catch (const Error& error) {
     log::debug("", std::string("others cannot see what is running: ") + error.what());
   }

@@ -74,6 +74,9 @@ class Workspace {
 // The result itself, unless it is a log job's.
 Json table_results(const Json& result);
 
+// Asks every plugin on the path what it is, and warns of files that are none.
+supervisor::Survey survey_all_plugins(const config::Config& config);
+
 std::vector<TableInfo> list_tables(asio::io_context& loop, const config::Config& config,
                                    const Connection& connection);
 

@@ -78,4 +78,11 @@ void JobStatus::absorb(const RunRecord& run) {
   if (standing.caught_up) caught_up_at = run.started;
 }
 
+void JobStatus::absorb_kill(Time last_seen) {
+  if (changed >= last_seen) return;
+  changed = last_seen;
+  standing.caught_up = false;
+  standing.notices = {"its last run did not end: floodmark was killed, or lost the state store"};
+}
+
 }  // namespace floodmark

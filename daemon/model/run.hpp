@@ -136,6 +136,8 @@ struct JobStatus {
   Time changed;              // when the last command ended that had a say in this
 
   void absorb(const RunRecord& run);
+  // For a run that left no record, and was last seen at that time.
+  void absorb_kill(Time last_seen);
 };
 
 // A command on a job that has begun and not yet ended.

@@ -54,7 +54,7 @@ void Lookout::announce() {
                                             !webhooks_.empty());
   if (!presence) return;
   ++announcements_under_way_;
-  store_->post([news = *presence](state::Store& store) { state::announce(store.sql(), news); },
+  store_->post([news = *presence](state::Store& store) { store.announce(news); },
                [this](const std::optional<Failure>& /*failure*/) { --announcements_under_way_; });
 }
 

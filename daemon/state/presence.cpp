@@ -40,19 +40,22 @@ std::vector<Presence> other_processes(Sql& sql) {
   return alive;
 }
 
+std::map<std::string, Presence> dead_processes(Sql& sql) {
+  std::map<std::string, Presence> dead = all_others(sql);
+  std::erase_if(dead, [](const auto& entry) { return is_alive(entry.second); });
+  return dead;
+}
+
+void remove_presence(Sql& sql, const std::string& note) {
+  sql.execute("DELETE FROM notes WHERE job = '' AND name = ?", {Value::text(note)});
+}
+
 void announce(Sql& sql, const Presence& presence) {
-  if (!presence.is_empty()) {
-    sql.execute(
-        "INSERT INTO notes VALUES ('', ?, ?) ON CONFLICT (job, name) DO UPDATE SET bytes ="
-        " excluded.bytes",
-        {own_note(), Value::binary(to_line(presence))});
-    return;
-  }
-  const char* removal = "DELETE FROM notes WHERE job = '' AND name = ?";
-  sql.execute(removal, {own_note()});
-  for (const auto& [note, other] : all_others(sql)) {
-    if (!is_alive(other)) sql.execute(removal, {Value::text(note)});
-  }
+  if (presence.is_empty()) return remove_presence(sql, own_note().bytes);
+  sql.execute(
+      "INSERT INTO notes VALUES ('', ?, ?) ON CONFLICT (job, name) DO UPDATE SET bytes ="
+      " excluded.bytes",
+      {own_note(), Value::binary(to_line(presence))});
 }
 
 std::optional<Presence> Announcements::next(Activities activities, bool sends_notices) {

@@ -22,6 +22,10 @@ struct Presence {
 // Those that are alive.
 std::vector<Presence> other_processes(Sql& sql);
 
+// Those that stopped renewing their notes, as a killed one does. By the names of the notes.
+std::map<std::string, Presence> dead_processes(Sql& sql);
+void remove_presence(Sql& sql, const std::string& note);
+
 void announce(Sql& sql, const Presence& presence);
 
 // Spares the store the announcements that would say nothing new.

@@ -5,7 +5,6 @@
 #include "floodmark/strings.hpp"
 #include "model/json.hpp"
 #include "state/layout.hpp"
-#include "state/presence.hpp"
 
 namespace floodmark::state {
 namespace {
@@ -37,6 +36,14 @@ Value milliseconds_of(Time time) { return Value::integer(time.time_since_epoch()
 bool is_overtaken(const RunRecord& run, const JobStatus& status) {
   return !run.host.empty() && status.last_started > run.started &&
          status.last_started <= current_time();
+}
+
+Names jobs_run_by(const Presence& process) {
+  Names jobs;
+  for (const auto& [job, activity] : process.activities) {
+    if (activity.action == "run" && activity.attempts > 0) jobs.push_back(job);
+  }
+  return jobs;
 }
 
 }  // namespace
@@ -172,7 +179,28 @@ void Store::forget(const std::string& job) {
 Facts Store::facts() {
   Activities activities;
   for (Presence& other : other_processes(*sql_)) activities.merge(other.activities);
-  return {statuses(), std::move(activities), paused_jobs()};
+  const auto dead = dead_processes(*sql_);
+  Facts facts{statuses(), std::move(activities), paused_jobs()};
+  for (const auto& [note, process] : dead) {
+    for (const std::string& job : jobs_run_by(process)) {
+      const auto status = facts.statuses.find(job);
+      if (status != facts.statuses.end()) status->second.absorb_kill(process.announced);
+    }
+  }
+  return facts;
+}
+
+void Store::announce(const Presence& presence) {
+  state::announce(*sql_, presence);
+  if (!presence.is_empty()) return;
+  for (const auto& dead : dead_processes(*sql_)) {
+    sql_->begin_write();
+    complete_transaction(*sql_, [&] {
+      for (const auto& [job, known] : statuses(jobs_run_by(dead.second)))
+        change_status(job, [&](JobStatus& status) { status.absorb_kill(dead.second.announced); });
+      remove_presence(*sql_, dead.first);
+    });
+  }
 }
 
 std::set<std::string> Store::paused_jobs() {

@@ -7,6 +7,7 @@
 
 #include "model/health.hpp"
 #include "model/retention.hpp"
+#include "state/presence.hpp"
 #include "state/sql.hpp"
 
 namespace floodmark::state {
@@ -47,8 +48,10 @@ class Store {
   void set_standing(const std::string& job, const SyncStatus& standing);
   // Removes all that it has of the job.
   void forget(const std::string& job);
-  // With the activities of all other processes.
+  // With the activities of all other processes, and the runs that dead ones did not end.
   Facts facts();
+  // Tells other processes what this one does. When that is nothing, it clears up after dead ones.
+  void announce(const Presence& presence);
 
   std::set<std::string> paused_jobs();
   void set_paused(const std::string& job, bool paused);

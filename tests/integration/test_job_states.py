@@ -377,3 +377,24 @@ def test_a_phone_keeps_its_place_and_tells_time_by_the_daemon(project, sqlite_pa
         assert phone.run("return scrollY") > 500
         assert len(phone.texts("tbody a")) == 10
         phone.reload()
+
+
+def test_a_killed_run_leaves_the_job_behind_until_another_ends(project, postgres_pair, browser):
+    source = postgres_pair[0]
+    fill(source, numbered([1]))
+    source.sql("CREATE TABLE pause AS SELECT 0 AS seconds")
+    project.job(source={"where": "(SELECT pg_sleep(seconds) FROM pause) IS NOT NULL"}).run()
+    source.sql("UPDATE pause SET seconds = 60")
+    killed = project.start("run")
+    wait_for(lambda: project.json("status")["state"] == "running", "the run")
+    killed.kill()
+    daemon = project.serve()
+    assert "killed" in expect("behind", project, daemon, browser)["reason"]
+
+    # A process that ends clears away the note of the dead one.
+    source.sql("UPDATE pause SET seconds = 0")
+    project.job("u", source={"query": "SELECT 1 AS id FROM pg_sleep(1)"}, sink={"table": "u"})
+    project.run("u")
+    assert project.json("status", "t")["state"] == "behind"
+    project.run("t")
+    expect("ok", project, daemon, browser, needs_attention=False)
