@@ -58,6 +58,13 @@ bool check_webhooks(const config::Config& config) {
   return are_usable;
 }
 
+void warn_of_unsent_notices(Workspace& workspace) {
+  const config::Config& config = workspace.config();
+  if (config.webhooks.empty() || !state::Store::exists(config.daemon.state)) return;
+  const std::string outboxes = workspace.store().recall("", notify::kOutboxNote);
+  for (const std::string& text : notify::refusals(config.webhooks, outboxes)) log::warn("", text);
+}
+
 void post_notices(Workspace& workspace) {
   if (workspace.config().webhooks.empty()) return;
   try {

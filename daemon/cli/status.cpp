@@ -1,5 +1,6 @@
 #include "cli/commands.hpp"
 #include "cli/known_jobs.hpp"
+#include "cli/notices.hpp"
 #include "cli/output.hpp"
 #include "cli/pipelines.hpp"
 #include "cli/workspace.hpp"
@@ -80,6 +81,7 @@ Exit status(const Arguments& arguments) {
     if (!pipelines.empty() && !arguments.has("--json")) print("");
   }
   print_pipeline_status(arguments, pipelines);
+  warn_of_unsent_notices(workspace);
   return needs_attention && arguments.has("--check") ? Exit::failed : Exit::success;
 }
 

@@ -28,7 +28,7 @@ bool has_become_its_tables(const std::string& pattern, const Healths& jobs) {
 }  // namespace
 
 FLOODMARK_DEFINE_WHOLE_JSON(Notice, job, state, needs_attention, reason, time)
-FLOODMARK_DEFINE_WHOLE_JSON(Outbox, told, ailing_since, waiting)
+FLOODMARK_DEFINE_WHOLE_JSON(Outbox, told, ailing_since, waiting, refusal)
 
 void Outbox::observe(const Webhook& webhook, const Healths& jobs, Time now) {
   std::erase_if(told, [&](const auto& entry) {
@@ -83,6 +83,7 @@ std::vector<Notice> Outbox::next_message() {
 }
 
 void Outbox::delivered(size_t notices) {
+  refusal.clear();
   waiting.erase(waiting.begin(), waiting.begin() + static_cast<ptrdiff_t>(notices));
 }
 

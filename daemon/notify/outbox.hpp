@@ -23,6 +23,7 @@ struct Outbox {
   std::map<std::string, std::string> told;   // the state of each job that needs a person
   std::map<std::string, Time> ailing_since;  // of trouble that may yet pass by itself
   std::vector<Notice> waiting;
+  std::string refusal;  // why the last post failed, if it did
 
   // Adds a notice for each change.
   void observe(const Webhook& webhook, const Healths& jobs, Time now);

@@ -10,13 +10,21 @@ constexpr Duration kFirstPause = std::chrono::seconds(1);
 constexpr Duration kLongestPause = std::chrono::minutes(5);
 constexpr int64_t kLongestRetryAfterSeconds = 3600;
 
+std::map<std::string, Outbox> parse_outboxes(const std::string& stored) {
+  if (stored.empty()) return {};
+  return Json::parse(stored).get<std::map<std::string, Outbox>>();
+}
+
+std::string refusal_text(const std::string& webhook, const Outbox& outbox) {
+  return "notify." + webhook +
+         " did not take its message, which is kept for another try: " + outbox.refusal;
+}
+
 }  // namespace
 
 Webhooks::Webhooks(boost::asio::io_context& loop, const std::string& stored,
                    std::function<void(std::string)> store)
-    : loop_(&loop), store_(std::move(store)), stored_(stored) {
-  if (!stored.empty()) Json::parse(stored).get_to(outboxes_);
-}
+    : loop_(&loop), store_(std::move(store)), stored_(stored), outboxes_(parse_outboxes(stored)) {}
 
 Webhooks::~Webhooks() {
   for (const auto& [name, delivery] : deliveries_) {
@@ -76,9 +84,21 @@ void Webhooks::end_post(const std::string& name, size_t notices, const superviso
                                 kLongestRetryAfterSeconds));
   const Duration pause = std::clamp(2 * delivery.pause, kFirstPause, kLongestPause);
   delivery = {nullptr, current_time() + std::max<Duration>(pause, asked), pause};
-  log::warn("", "notify." + name + " did not take its message, which is kept for another try: " +
-                    (answer.failure ? answer.failure->text()
-                                    : "it answered with status " + std::to_string(status)));
+  Outbox& outbox = outboxes_[name];
+  outbox.refusal =
+      answer.failure ? answer.failure->text() : "it answered with status " + std::to_string(status);
+  store();
+  log::warn("", refusal_text(name, outbox));
+}
+
+Names refusals(const std::vector<Webhook>& webhooks, const std::string& stored) {
+  std::map<std::string, Outbox> outboxes = parse_outboxes(stored);
+  Names texts;
+  for (const Webhook& webhook : webhooks) {
+    const Outbox& outbox = outboxes[webhook.name];
+    if (!outbox.refusal.empty()) texts.push_back(refusal_text(webhook.name, outbox));
+  }
+  return texts;
 }
 
 }  // namespace floodmark::notify

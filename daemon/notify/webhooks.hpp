@@ -44,4 +44,7 @@ class Webhooks {
   std::shared_ptr<bool> lifetime_ = std::make_shared<bool>();
 };
 
+// A sentence for each webhook whose last post failed. `stored` is the note of the outboxes.
+Names refusals(const std::vector<Webhook>& webhooks, const std::string& stored);
+
 }  // namespace floodmark::notify

@@ -160,3 +160,13 @@ def test_a_webhook_that_could_never_be_told_fails_the_check(
     said = project.job().command("check", status=status).stderr
     assert message in said
     assert SECRET_PATH not in said
+
+
+def test_status_tells_of_a_webhook_that_takes_no_message(project, webhook):
+    webhook.status = 410
+    project.job().error()
+    warning = project.command("status").stderr
+    assert "notify.team did not take" in warning and "status 410" in warning
+    webhook.status = 200
+    project.error()
+    assert project.command("status").stderr == ""
