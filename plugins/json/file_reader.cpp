@@ -18,6 +18,10 @@ uint64_t digest_after(uint64_t digest, const Record& record) {
   return XXH3_64bits_withSeed(record.text.data(), record.text.size(), digest);
 }
 
+bool is_named_as_lines(std::string_view file) {
+  return file.find(".jsonl") != file.npos || file.find(".ndjson") != file.npos;
+}
+
 class JsonReader final : public files::FileReader {
  public:
   JsonReader(delimited::Input input, ReadOptions options, const files::TypeHints& hints)
@@ -82,8 +86,10 @@ class JsonReader final : public files::FileReader {
     json::ColumnSurvey survey({}, std::move(earlier));
     std::optional<Error> first_fault;
     bool has_objects = false;
+    bool is_array = false;
     for (Records records(input_, options_.text); const Record* record = records.next(); ++rows_) {
       digest_ = digest_after(digest_, *record);
+      is_array = record->place.item > 0;
       if (!record->is_broken()) {
         has_objects = true;
         if (options_.declared.empty()) add_to(survey, *record);
@@ -100,7 +106,9 @@ class JsonReader final : public files::FileReader {
                           record->fault_hint());
     }
     if (first_fault && !has_objects) throw Error(*first_fault);
-    if (options_.declared.empty()) adopt_columns(survey);
+    if (!options_.declared.empty()) return;
+    adopt_columns(survey);
+    if (rows_ == 1 && !is_array && !is_named_as_lines(input_.name)) remark_on_nested_rows();
   }
 
   void add_to(json::ColumnSurvey& survey, const Record& record) const {
@@ -117,9 +125,13 @@ class JsonReader final : public files::FileReader {
     for (size_t i = 0; i < columns_.size(); ++i) {
       if (!survey.has_type(i)) columns_[i].native_type = kUnknownType;
     }
+  }
+
+  // An API's answer that was saved whole has its rows in one member.
+  void remark_on_nested_rows() {
     const auto is_nested = [](const Column& column) { return column.type.id == TypeId::json; };
     const auto nested = std::ranges::find_if(columns_, is_nested);
-    if (rows_ != 1 || nested == columns_.end()) return;
+    if (nested == columns_.end()) return;
     remarks_.push_back(input_.name + " is one object, and so one row. If the rows are in its " +
                        enclose(nested->name) + ", make a file of that array");
   }

@@ -328,3 +328,12 @@ def test_json_without_rows_is_refused_for_want_of_columns(project, shop):
     put(project, "people.json", "[]")
     assert "names no column" in refused(project, "people.json", shop.url, "--mode", "replace")
     assert shop.rows("people") == ROWS
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "is_doubted"),
+    [("a.json", "{}", True), ("a.json", "[{}]", False), ("a.jsonl", "{}\n", False)],
+)
+def test_only_a_lone_object_is_suspected_of_holding_the_rows(project, name, text, is_doubted):
+    put(project, name, text.format('{"id":1,"data":[{"n":1}]}'))
+    assert ("is one object" in project.command("copy", name, "-").stderr) == is_doubted
