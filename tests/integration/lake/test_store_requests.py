@@ -112,3 +112,16 @@ def test_a_file_too_large_for_one_copy_is_published(write_to, store, proxy, tmp_
     assert len(refused) == 1
     assert globbed(store.download("t", tmp_path / "t"), "parquet") == [(1,)]
     assert not [path for path in store.paths("") if path.endswith(".staged")]
+
+
+def test_a_small_file_that_stays_unavailable_holds_back_no_earlier_one(
+    project, store, proxy, new_sqlite
+):
+    for number in range(60):
+        store.write(f"t/{number:02}.csv", f"id\n{number}\n".encode())
+    proxy.rule = lambda _, path, __: "06.csv" in path and s3_error(400, "RequestTimeout")
+    source = store.connection("csv", endpoint=f"http://{proxy.address}", settle_seconds=0)
+    project.connect(source=source, sink=(sink := new_sqlite())).job(retry={"attempts": 1})
+    error = project.error()
+    assert error.startswith("transient") and "06.csv" in error
+    assert sink.column("t", "id") == list(range(6))

@@ -285,11 +285,21 @@ class FilesStrategy final : public Strategy {
     }
   }
 
+  // A file that cannot be opened holds back none of those before it.
+  Increment open_next_after(std::unique_ptr<FileWindow>& window) {
+    try {
+      return open_next();
+    } catch (const Error&) {
+      if (window) commit(window);
+      throw;
+    }
+  }
+
   // `window` is the open one, if any, before and after.
   void apply_next(const Backlog& backlog, size_t index, std::unique_ptr<FileWindow>& window) {
     constexpr int64_t kFullWindowBytes = int64_t{16} << 20;
     const std::string& name = backlog.arrivals[index].name;
-    Increment increment = open_next();
+    Increment increment = open_next_after(window);
     if (window && !window->can_take(increment)) commit(window);
     if (!window) fit_sink_to(increment);
     const FileRecord record{.name = name, .arrived = waiting_.since};
