@@ -120,17 +120,22 @@ class Reshaping {
     after_.interpret();
   }
 
-  // Other engines cannot use a table once a column of its partitions is gone.
+  // Other engines cannot use a table once a column of its partitions is gone, even of earlier ones.
   void require_partition_columns() const {
-    for (const PartitionField& part : after_.spec(after_.spec_id).fields) {
-      if (std::ranges::count(after_.fields, part.source_id, &Field::id) > 0) continue;
-      const auto source = std::ranges::find(before_->fields, part.source_id, &Field::id);
-      if (source == before_->fields.end()) continue;
-      throw Error(ErrorClass::configuration,
-                  after_.name + " is partitioned by " + enclose(source->column.name) +
-                      ", so that column must keep its type " + source->iceberg_type,
-                  "Keep that type with columns." + enclose(source->column.name) +
-                      ".type, or let the job write a new table.");
+    for (const auto& [spec_id, parts] : after_.spec_fields) {
+      for (const Json& part : parts) {
+        const int id = part.at("source-id").get<int>();
+        const auto source = std::ranges::find(before_->fields, id, &Field::id);
+        if (source == before_->fields.end() ||
+            std::ranges::count(after_.fields, id, &Field::id) > 0)
+          continue;
+        const std::string column = enclose(source->column.name);
+        throw Error(
+            ErrorClass::configuration,
+            after_.name + (spec_id == after_.spec_id ? " is" : " was once") + " partitioned by " +
+                column + ", so it must keep that column as " + source->iceberg_type,
+            "Keep that type with columns." + column + ".type, or let the job write a new table.");
+      }
     }
   }
 

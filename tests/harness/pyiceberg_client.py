@@ -3,6 +3,7 @@
 It reads pickled calls of Client's methods from its standard input, and pickles their results.
 """
 
+import hashlib
 import os
 import pickle
 import sys
@@ -48,6 +49,12 @@ class Client:
         rows = self._load(name).scan(selected_fields=columns).to_arrow()
         sums = (pc.sum(rows[column]).as_py() for column in columns[:-1])
         return rows.num_rows, *sums, pc.count(rows[columns[-1]]).as_py()
+
+    def digests(self, name, column):
+        """The MD5 of each text in a column that is too large to hand over."""
+        batches = self._load(name).scan(selected_fields=(column,)).to_arrow_batch_reader()
+        texts = (text.as_buffer() for batch in batches for text in batch[column])
+        return sorted(hashlib.md5(text).hexdigest() for text in texts)
 
     def planned_files(self, name, row_filter="true"):
         return [task.file.file_path for task in self._load(name).scan(row_filter).plan_files()]

@@ -107,6 +107,27 @@ def test_a_token_appears_in_no_message(project, source, front):
     assert not re.search("t0ken|s3cret", done.stdout + done.stderr)
 
 
+def test_a_long_message_is_not_cut_inside_a_token(project, source, front):
+    token = "t0ken" * 1000
+    front.rule = lambda _: failure(403, "ForbiddenException", f"not {token}")
+    error = project.connect(sink=front.connection(token=token)).job().error()
+    assert "not ***" in error and "t0ken" not in error
+
+
+def test_azure_credentials_go_to_no_other_host(project, source, front, lake, table):
+    def move_table(request):
+        status, answer = front.forward(request)
+        if request.is_load:
+            answer["metadata"]["location"] = f"abfss://c@{elsewhere.url.removeprefix('http://')}/t"
+        return status, answer
+
+    table.create({"id": "long", "note": "string", "at": "timestamp"})
+    with CatalogFront(lake) as elsewhere:
+        front.rule = move_table
+        project.connect(sink=front.connection(**NO_STORAGE, sas_token="sig=s3cret")).job()
+        assert "no host of Azure Storage" in project.error()
+
+
 def test_credentials_go_to_no_address_that_the_catalog_names(project, source, front, lake, table):
     with CatalogFront(lake) as elsewhere:
         named = dict.fromkeys(["uri", "oauth2-server-uri", "s3.endpoint"], elsewhere.url)
@@ -159,6 +180,20 @@ def test_a_commit_that_was_made_is_found_by_reading(project, source, front, tabl
     front.at_next_commit(lambda request: front.forward(request) and answer)
     report = project.run()
     assert (report["attempts"], report["rows_written"], table.ids()) == (1, 10, ALL)
+
+
+def test_a_refusal_that_cannot_be_checked_removes_no_file(project, source, front, table):
+    def accept_and_refuse_a_copy(request):
+        front.forward(request)
+        front.rule = lambda _: failure(403)
+        return failure(400)
+
+    project.connect(sink=front.connection())
+    project.job(mode="append", watermark=BY_TIME, retry={"attempts": 1})
+    front.at_next_commit(accept_and_refuse_a_copy)
+    assert project.error().startswith("outcome_unknown")
+    front.rule = front.forward
+    assert (project.written(), table.ids()) == (0, ALL)
 
 
 def test_a_commit_that_is_made_after_its_timeout_counts_once(project, source, front, table):

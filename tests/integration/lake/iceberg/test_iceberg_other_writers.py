@@ -84,6 +84,17 @@ def test_a_column_that_is_added_during_a_run_costs_one_attempt(project, source, 
     assert table.rows("id", "extra") == [(number, None) for number in range(1, 11)]
 
 
+def test_rows_that_another_writer_puts_into_a_new_table_first_stay(project, source, front, table):
+    def come_first(request):
+        table.write("append", theirs(50).cast(table.scan().schema))
+        return front.forward(request)
+
+    project.connect(sink=front.connection()).job(watermark=BY_TIME)
+    front.at_next_commit(come_first)
+    assert project.run()["attempts"] == 2
+    assert table.ids() == [*range(1, 11), 50]
+
+
 def test_the_checkpoint_goes_back_with_a_rollback(project, source, table):
     project.job(mode="append", watermark=BY_TIME).run()
     source.insert("t", *numbered([11, 12]))

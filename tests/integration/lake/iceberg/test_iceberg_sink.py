@@ -5,6 +5,7 @@ from tables import BY_TIME, at, fill, numbered
 
 from harness.bucket_trial import BucketTrial
 from harness.history_trial import STORED, HistoryTrial
+from harness.logs import capture, large_text
 from harness.sdk import conformance
 
 both_ways = pytest.mark.parametrize("positions", [False, True], ids=["rewrite", "position deletes"])
@@ -144,6 +145,40 @@ def test_a_rebuild_gives_the_table_other_columns_and_partitions(project, source,
     assert list(table.types()) == ["id", "at"]
     assert (table.ids(), len(table.planned_files())) == (list(range(1, 11)), 3)
     assert project.written() == 0
+
+
+def test_rebuilds_keep_what_earlier_partitions_need(project, source, lake, table):
+    def rebuild(partition, status=0, **job):
+        project.connect(sink=lake.connection(partition_by=[partition])).job(**job)
+        return project.command("watermark", "reset", "t", "--rebuild", status=status).stderr
+
+    project.connect(sink=lake.connection(partition_by=["bucket(2, note)"])).job().run()
+    rebuild("bucket(3, note)")
+    names = [spec["fields"][0]["name"] for spec in table.metadata()["partition-specs"]]
+    assert sorted(names) == ["note_bucket", "note_bucket_"]
+    assert 'was once partitioned by "note"' in rebuild("id", status=1, columns={"note": False})
+    assert table.rows("id", "note") == source.rows("t", "id", "note")
+
+
+@both_ways
+def test_a_log_job_brings_updates_deletes_and_truncations(
+    project, new_logging_postgres, lake, table, positions
+):
+    source = new_logging_postgres()
+    source.create("t", {"id": "int", "n": "int", "note": "text"}, key=["id"])
+    source.insert("t", *((number, 0, large_text(number)) for number in range(4)))
+    capture(project.connect(source=source, sink=lake.connection(position_deletes=positions))).run()
+    for change in [
+        "UPDATE t SET n = 1; UPDATE t SET id = 9 WHERE id = 0; DELETE FROM t WHERE id = 1",
+        "ALTER TABLE t ADD more int DEFAULT 5; DELETE FROM t WHERE id = 2",
+        "TRUNCATE t; INSERT INTO t VALUES (7, 7, 'new')",
+    ]:
+        source.sql(change)
+        project.run()
+        assert table.rows() == source.rows("t"), change
+    snapshots = table.snapshots()
+    project.run()
+    assert table.snapshots() == snapshots
 
 
 def test_a_watermark_can_be_set_before_there_is_a_table(project, source, lake, table):

@@ -95,6 +95,20 @@ def test_only_its_own_orphans_are_removed(project, source, front, table):
     assert table.ids() == list(range(1, 20))
 
 
+def test_a_file_whose_url_another_engine_spells_otherwise_is_no_orphan(
+    project, source, lake, table
+):
+    load(project, lake.connection(table_properties={"floodmark.orphan-file-age-ms": "0"}))
+    (loaded,) = table.planned_files()
+    data = table.open_file(loaded).read()
+    table.put_file(copy := loaded.replace("-floodmark.", "0-floodmark."), data)
+    table.put_file(orphan := loaded.replace("-floodmark.", "1-floodmark."), data)
+    table.commit_file(copy.replace("/data/", "//data/"), 10, file_size_in_bytes=len(data))
+    source.insert("t", *((version, "new", version) for version in range(11, 20)))
+    project.job(watermark=BY_VERSION | {"step": 1}, reconcile=False, mode="append").run()
+    assert table.stored_files() & {copy, orphan} == {copy}
+
+
 def test_upkeep_can_be_left_to_the_catalog(project, source, lake, table):
     load(project, lake.connection(table_properties=AT_ONCE, maintenance=False))
     commit(project, source, range(11, 22))

@@ -2,6 +2,7 @@
 
 import datetime
 import decimal
+import hashlib
 import uuid
 
 import pyarrow as pa
@@ -76,6 +77,14 @@ def test_a_huge_value_and_a_thousand_columns_arrive(project, new_postgres, lake)
     project.connect(source=source, sink=lake.connection()).job("huge").job("wide").command("run")
     assert lake.table("huge").rows() == [("0123456789" * 10_000_000,)]
     assert lake.table("wide").rows() == [tuple(range(1000))]
+
+
+def test_five_thousand_rows_of_a_megabyte_arrive(project, new_postgres, lake, table):
+    source = new_postgres()
+    query = "SELECT repeat(md5(n::text), 31250) AS v FROM generate_series(1, 5000) n"
+    project.connect(source=source, sink=lake.connection()).job(source={"query": query}).run()
+    texts = (hashlib.md5(b"%d" % n).hexdigest().encode() * 31250 for n in range(1, 5001))
+    assert table.digests("v") == sorted(hashlib.md5(text).hexdigest() for text in texts)
 
 
 def test_a_table_of_other_types_takes_only_what_it_holds_exactly(
