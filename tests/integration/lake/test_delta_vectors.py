@@ -107,6 +107,18 @@ def test_status_tells_of_a_wasteful_rewrite_and_the_option_ends_it(project, new_
     assert table.rows() == source.rows("t")
 
 
+def test_a_table_whose_owner_has_turned_them_off_gets_none(project, new_sqlite, disk):
+    source = fill(new_sqlite(), 20)
+    table = connect(project, source, disk, {})
+    project.run()
+    table.open().alter.set_table_properties({"delta.enableDeletionVectors": "false"})
+    edit(source, "id = 3")
+    connect(project, source, disk, VECTORS)
+    assert (project.written(), deleted_rows(table)) == (1, [])
+    assert table.open().protocol().min_reader_version == 1
+    assert table.rows() == source.rows("t")
+
+
 def test_init_enables_them_and_says_who_cannot_read_them(project, new_sqlite, disk):
     source = fill(new_sqlite(), 3)
     project.command("init", f"sqlite:{source.path}", disk.url, "--sink-connector", "delta")
