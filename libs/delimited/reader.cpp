@@ -219,6 +219,7 @@ Reader::Survey Reader::survey_rows() const {
                                 find_name(expected_.key, name).has_value());
   }
   Rows rows(input_, layout_);
+  rows.scan_ahead();
   Margins margins(input_.name, layout_.dialect, survey.columns);
   survey.digest = digest_of_rows(0);
   bool is_finished = true;

@@ -85,7 +85,7 @@ std::optional<std::string_view> Rows::cell(size_t field) const {
 }
 
 bool Rows::next_record() {
-  while (scanner_.next(record_)) {
+  while (ahead_ ? ahead_->next(record_) : scanner_.next(record_)) {
     if (record_.line() < layout_->first_data_line) continue;
     if (layout_->dialect.is_verbatim) return true;
     if (!record_.is_blank() && !is_dos_end_mark(record_)) return true;

@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "delimited/layout.hpp"
-#include "delimited/scanner.hpp"
+#include "delimited/scan_ahead.hpp"
 
 namespace floodmark::delimited {
 
@@ -15,6 +15,8 @@ class Rows {
   // The layout must outlive this.
   Rows(const Input& input, const Layout& layout);
 
+  // From now on another thread reads and splits the file. That pays where a core is idle.
+  void scan_ahead() { ahead_.emplace(scanner_); }
   // Moves to the next row. False at the end; throws if the row has too few or too many fields.
   bool next();
   bool next_of_any_width();
@@ -42,6 +44,7 @@ class Rows {
   std::string name_;
   const Layout* layout_;
   Scanner scanner_;
+  std::optional<ScanAhead> ahead_;
   Record record_;
   std::deque<Record> possible_footer_;
   int64_t number_ = 0;

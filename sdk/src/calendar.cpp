@@ -143,17 +143,8 @@ Moment Moment::from_micros(int64_t micros) {
   return {floor_divide(micros, kMicrosPerSecond), static_cast<int32_t>(fraction * 1000)};
 }
 
-std::optional<int64_t> Moment::to_micros() const {
-  if (is_infinite(seconds)) return seconds;
-  int64_t micros = 0;
-  if (nanos % 1000 != 0 || __builtin_mul_overflow(seconds, kMicrosPerSecond, &micros) ||
-      __builtin_add_overflow(micros, nanos / 1000, &micros)) {
-    return std::nullopt;
-  }
-  return micros;
-}
-
-std::optional<Moment> parse_moment(std::string_view text) {
+// Without these marks, GCC takes what follows so many early returns for rare, and leaves it slow.
+[[gnu::hot, gnu::flatten]] std::optional<Moment> parse_moment(std::string_view text) {
   if (text == "infinity") return Moment{kInfinity};
   if (text == "-infinity") return Moment{kMinusInfinity};
   const bool before_christ = text.ends_with(" BC");

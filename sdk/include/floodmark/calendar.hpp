@@ -31,7 +31,15 @@ struct Moment {
 
   static Moment from_micros(int64_t micros);
   // Empty if it is too precise or too large.
-  std::optional<int64_t> to_micros() const;
+  std::optional<int64_t> to_micros() const {
+    if (is_infinite(seconds)) return seconds;
+    int64_t micros = 0;
+    if (nanos % 1000 != 0 || __builtin_mul_overflow(seconds, kMicrosPerSecond, &micros) ||
+        __builtin_add_overflow(micros, nanos / 1000, &micros)) {
+      return std::nullopt;
+    }
+    return micros;
+  }
 };
 
 // Reads YYYY-MM-DD, optionally followed by T or a space, HH:MM[:SS[.fraction]] and Z or an offset.

@@ -376,5 +376,21 @@ TEST_CASE("any text that is written reads back unchanged") {
   CHECK(lines == lines_of(batch));
 }
 
+TEST_CASE("a file that is scanned ahead keeps its rows and faults in order") {
+  const int rows = GENERATE(4095, 4096, 4097, 20'000);
+  std::string text = "id,note\n";
+  for (int row = 0; row < rows; ++row) {
+    text += std::to_string(row) + "," + std::string(row % 1000 == 0 ? 2000 : 1, 'x') + "\n";
+  }
+  const auto survey = [&](const std::string& end) {
+    return Reader(input_of(text + end, SIZE_MAX), {}, {}).rows();
+  };
+  const std::string next_line = "line " + std::to_string(rows + 2);
+  CHECK(survey("") == rows);
+  CHECK_THROWS_WITH(survey("1,\"open"), ContainsSubstring(next_line + " opens a quote"));
+  CHECK_THROWS_WITH(survey("1,a,b\n2,a\n3,a\n4,a\n5,a\n6,\"open"),
+                    ContainsSubstring(next_line + " has 3 fields"));
+}
+
 }  // namespace
 }  // namespace floodmark::delimited
