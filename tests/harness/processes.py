@@ -11,13 +11,20 @@ from pathlib import Path
 
 
 def wait_for(condition, what="a condition", seconds=60):
-    """Returns the first true result of condition()."""
+    """Returns the first true result of condition().
+
+    A costly look, such as a command, is followed by a longer rest, which leaves the processor to
+    what it waits for.
+    """
     deadline = time.monotonic() + seconds
-    while not (result := condition()):
-        if time.monotonic() > deadline:
+    while True:
+        began = time.monotonic()
+        if result := condition():
+            return result
+        now = time.monotonic()
+        if now > deadline:
             raise TimeoutError(f"waited {seconds} s for {what}")
-        time.sleep(0.01)
-    return result
+        time.sleep(min(max(now - began, 0.01), 0.2))
 
 
 def free_port():
