@@ -27,7 +27,7 @@ def run(bench):
     replica.sql(f"SET GLOBAL gtid_slave_pos = '{source.value('SELECT @@gtid_binlog_pos')}'")
     replica.sql(
         f"""CHANGE MASTER TO master_host = '127.0.0.1', master_port = {primary.port},
-                             master_user = 'root', master_use_gtid = slave_pos"""
+                             master_user = 'root', master_ssl = 0, master_use_gtid = slave_pos"""
     )
     backlogs.write_backlog(source)
     end = source.value("SELECT @@gtid_binlog_pos")

@@ -25,8 +25,8 @@ def load_dump(database, dump):
     elif database.kind == "sqlite":
         load_sqlite(database.path, dump)
     else:
-        client = ["mariadb", "--no-defaults", "-S", database.server.socket, "-u", "root"]
-        subprocess.run([*client, database.name], input=dump.read_bytes(), check=True)
+        client = ["mariadb", "--no-defaults", "--skip-ssl", "-S", database.server.socket]
+        subprocess.run([*client, "-u", "root", database.name], input=dump.read_bytes(), check=True)
 
 
 def unpack(archive, folder):

@@ -229,7 +229,7 @@ def test_check_names_each_missing_setting_and_grant_and_a_short_retention(projec
 def follow(replica, primary):
     if IS_MARIADB:
         link = f"master_host = '127.0.0.1', master_port = {primary.port}, master_user = 'root'"
-        replica.administer(f"CHANGE MASTER TO {link}, master_use_gtid = slave_pos")
+        replica.administer(f"CHANGE MASTER TO {link}, master_ssl = 0, master_use_gtid = slave_pos")
     else:
         link = f"source_host = '127.0.0.1', source_port = {primary.port}, source_user = 'root'"
         replica.administer(f"CHANGE REPLICATION SOURCE TO {link}, source_auto_position = 1")
@@ -305,7 +305,7 @@ def test_a_transaction_that_a_crash_has_torn_is_dropped(project, new_sqlite, los
         source.sql("DELETE FROM t WHERE id = 300")
         source.close()
         server.stop()
-        file = max((server.folder / "data").glob("binlog.0*"))
+        file = max((server.folder / "data").glob("binlog.??????"))
         os.truncate(file, file.stat().st_size - lost_bytes)
         server.start()
         source.sql("DELETE FROM t WHERE id = 2")
