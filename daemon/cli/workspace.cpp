@@ -231,23 +231,20 @@ void Workspace::perform(const std::vector<Job>& jobs, const supervisor::Order& o
   signals.async_wait([&](const ErrorCode& cancelled, int /*signal*/) {
     if (!cancelled) runner.stop();
   });
-  const supervisor::RunListener listener{.on_progress =
-                                             [&](const supervisor::RunLog& log) {
-                                               if (!only_looks)
-                                                 bar.update(log.record().job, log.rows_read(),
-                                                            log.rows_expected());
-                                             },
-                                         .on_end =
-                                             [&](const supervisor::Ending& ending) {
-                                               bar.finish(ending.record.job);
-                                               runner.withdraw(ending.record.job);
-                                               if (runner.is_idle()) signals.cancel();
-                                               if (runner.is_idle()) next_announcement_.cancel();
-                                               if (!only_looks) record(ending);
-                                               if (announcements_.include(ending.record.job))
-                                                 announce(runner);
-                                               on_end(ending);
-                                             }};
+  const auto show_progress = [&](const supervisor::RunLog& log) {
+    if (!only_looks) bar.update(log.record().job, log.rows_read(), log.rows_expected());
+  };
+  const auto end_run = [&](const supervisor::Ending& ending) {
+    const std::string& job = ending.record.job;
+    bar.finish(job);
+    runner.withdraw(job);
+    if (runner.is_idle()) signals.cancel();
+    if (runner.is_idle()) next_announcement_.cancel();
+    if (!only_looks) record(ending);
+    if (runner.is_idle() || announcements_.is_end_urgent(job)) announce(runner);
+    on_end(ending);
+  };
+  const supervisor::RunListener listener{.on_progress = show_progress, .on_end = end_run};
   for (const Job& job : jobs) {
     runner.expect(job);
     runner.start({job, order.command, order.arguments, order.access, order.unsuccessful}, listener);

@@ -14,7 +14,7 @@ Lookout::Lookout(asio::io_context& loop, Jobs& jobs, const Coordinator& coordina
       ticker_(loop),
       patience_(loop) {
   jobs.on_record([this](const std::string& job) {
-    if (announcements_.include(job)) announce();
+    if (announcements_.is_end_urgent(job)) announce();
   });
   tick();
 }

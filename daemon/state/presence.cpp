@@ -59,12 +59,19 @@ void announce(Sql& sql, const Presence& presence) {
 }
 
 std::optional<Presence> Announcements::next(Activities activities, bool sends_notices) {
-  Presence now{std::move(activities), sends_notices, last_.announced};
+  Presence now{std::move(activities), sends_notices};
+  std::string news = now.is_empty() ? "" : to_line(now);
   const bool is_due = std::chrono::abs(current_time() - last_.announced) >= kRenewal;
-  if (Json(now) == Json(last_) && (now.is_empty() || !is_due)) return std::nullopt;
+  if (news == last_news_ && (now.is_empty() || !is_due)) return std::nullopt;
   now.announced = current_time();
   last_ = now;
+  last_news_ = std::move(news);
   return now;
+}
+
+bool Announcements::is_end_urgent(const std::string& job) const {
+  constexpr size_t kFewActivities = 32;
+  return last_.activities.size() <= kFewActivities && last_.activities.contains(job);
 }
 
 }  // namespace floodmark::state

@@ -33,11 +33,13 @@ class Announcements {
  public:
   // What to announce now, if anything.
   std::optional<Presence> next(Activities activities, bool sends_notices);
-  // Whether others believe that this process works on the job.
-  bool include(const std::string& job) const { return last_.activities.contains(job); }
+  // Whether to announce at once that work on the job has ended. Among many activities that waits
+  // for the next interval, since each announcement lists them all.
+  bool is_end_urgent(const std::string& job) const;
 
  private:
   Presence last_;
+  std::string last_news_;  // its JSON, without the time
 };
 
 }  // namespace floodmark::state

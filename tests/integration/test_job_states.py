@@ -398,3 +398,18 @@ def test_a_killed_run_leaves_the_job_behind_until_another_ends(project, postgres
     assert project.json("status", "t")["state"] == "behind"
     project.run("t")
     expect("ok", project, daemon, browser, needs_attention=False)
+
+
+def test_many_jobs_that_are_cancelled_together_leave_none_queued(project, postgres_pair):
+    for number in range(40):
+        slow = {"query": "SELECT 1 AS id FROM pg_sleep(60)"}
+        project.job(f"j{number}", source=slow, sink={"table": f"j{number}"})
+
+    def states():
+        return {job["state"] for job in project.lines("status")}
+
+    run = project.start("run")
+    wait_for(lambda: states() == {"running", "queued"}, "the runs")
+    run.terminate()
+    run.communicate()
+    assert not states() & {"running", "queued"}
