@@ -15,7 +15,8 @@ constexpr Duration kLifetime = std::chrono::seconds(10);
 
 Value own_note() { return Value::text("process " + Identity::of_process().id); }
 
-// By the names of their notes.
+}  // namespace
+
 std::map<std::string, Presence> all_others(Sql& sql) {
   std::map<std::string, Presence> found;
   for (const Row& row : sql.query(
@@ -26,24 +27,14 @@ std::map<std::string, Presence> all_others(Sql& sql) {
   return found;
 }
 
-bool is_alive(const Presence& presence) {
-  return std::chrono::abs(current_time() - presence.announced) < kLifetime;
-}
-
-}  // namespace
+bool Presence::is_alive() const { return std::chrono::abs(current_time() - announced) < kLifetime; }
 
 std::vector<Presence> other_processes(Sql& sql) {
   std::vector<Presence> alive;
   for (auto& [note, presence] : all_others(sql)) {
-    if (is_alive(presence)) alive.push_back(std::move(presence));
+    if (presence.is_alive()) alive.push_back(std::move(presence));
   }
   return alive;
-}
-
-std::map<std::string, Presence> dead_processes(Sql& sql) {
-  std::map<std::string, Presence> dead = all_others(sql);
-  std::erase_if(dead, [](const auto& entry) { return is_alive(entry.second); });
-  return dead;
 }
 
 void remove_presence(Sql& sql, const std::string& note) {

@@ -17,13 +17,15 @@ struct Presence {
   Time announced;
 
   bool is_empty() const { return activities.empty() && !sends_notices; }
+  // False once its process has stopped renewing it, as a killed one does.
+  bool is_alive() const;
 };
 
 // Those that are alive.
 std::vector<Presence> other_processes(Sql& sql);
 
-// Those that stopped renewing their notes, as a killed one does. By the names of the notes.
-std::map<std::string, Presence> dead_processes(Sql& sql);
+// Dead ones too, by the names of their notes.
+std::map<std::string, Presence> all_others(Sql& sql);
 void remove_presence(Sql& sql, const std::string& note);
 
 void announce(Sql& sql, const Presence& presence);

@@ -177,11 +177,13 @@ void Store::forget(const std::string& job) {
 
 // Activities first: a run leaves them only after its record is written.
 Facts Store::facts() {
-  Activities activities;
-  for (Presence& other : other_processes(*sql_)) activities.merge(other.activities);
-  const auto dead = dead_processes(*sql_);
-  Facts facts{statuses(), std::move(activities), paused_jobs()};
-  for (const auto& [note, process] : dead) {
+  std::map<std::string, Presence> others = all_others(*sql_);
+  Facts facts{statuses(), {}, paused_jobs()};
+  for (auto& [note, process] : others) {
+    if (process.is_alive()) {
+      facts.activities.merge(process.activities);
+      continue;
+    }
     for (const std::string& job : jobs_run_by(process)) {
       const auto status = facts.statuses.find(job);
       if (status != facts.statuses.end()) status->second.absorb_kill(process.announced);
@@ -193,12 +195,14 @@ Facts Store::facts() {
 void Store::announce(const Presence& presence) {
   state::announce(*sql_, presence);
   if (!presence.is_empty()) return;
-  for (const auto& dead : dead_processes(*sql_)) {
+  for (const auto& other : all_others(*sql_)) {
+    const Presence& process = other.second;
+    if (process.is_alive()) continue;
     sql_->begin_write();
     complete_transaction(*sql_, [&] {
-      for (const auto& [job, known] : statuses(jobs_run_by(dead.second)))
-        change_status(job, [&](JobStatus& status) { status.absorb_kill(dead.second.announced); });
-      remove_presence(*sql_, dead.first);
+      for (const auto& [job, known] : statuses(jobs_run_by(process)))
+        change_status(job, [&](JobStatus& status) { status.absorb_kill(process.announced); });
+      remove_presence(*sql_, other.first);
     });
   }
 }
